@@ -1,5 +1,12 @@
 import { gpuIdOf, MAX_STUCK_STREAMS, stuckStream } from '@warpwatch/ledger';
-import type { RecordEvent, RecordSink, Resume, Stall, TracedProcess } from '@warpwatch/records';
+import {
+  UNKNOWN_STREAM,
+  type RecordEvent,
+  type RecordSink,
+  type Resume,
+  type Stall,
+  type TracedProcess,
+} from '@warpwatch/records';
 import { point, STUCK_STREAM, type MetricSource, type Point } from '@warpwatch/telemetry';
 
 const MAX_PROCESSES = 256;
@@ -42,8 +49,12 @@ export class StuckStreams implements RecordSink, MetricSource {
     streams.set(key, point(STUCK_STREAM, { node, gpuId, pid, job, rank, stream, kernelName }, 1));
     byProcess.set(process, streams);
     const who = `job ${JSON.stringify(job)}${rank === null ? '' : `, rank ${rank}`}`;
+    const where = `${JSON.stringify(gpuId)} (${who})`;
     this.warn(
-      `Stream ${stream} of ${JSON.stringify(gpuId)} (${who}) is stuck in ${JSON.stringify(kernelName)}.`,
+      stall.streamId === UNKNOWN_STREAM.streamId
+        ? `${where} is stuck in a kernel whose name and stream are not known, since it was ` +
+            'launched while tracing was paused. With --budget off it would be named.'
+        : `Stream ${stream} of ${where} is stuck in ${JSON.stringify(kernelName)}.`,
     );
   }
 }

@@ -15,6 +15,21 @@ export interface Orders {
   readonly records?: 'classic' | 'selected' | undefined;
 }
 
+// The collector's defaults.
+const STALL_SECONDS = 30;
+const BUDGET_PERCENT = 1;
+/** How much more than its budget a burst is taken to cost at worst. The next pause repays it. */
+const MAX_OVERRUN_SECONDS = 0.25;
+
+/**
+ * How long a busy GPU of a sampled job may go without a record before it counts as stuck. A pause
+ * is reported up to the next traced kernel, so a shorter silence could be just a long pause.
+ */
+export function hangAfterNs({ stall = STALL_SECONDS, budget }: Orders): bigint {
+  const share = (typeof budget === 'number' ? budget : BUDGET_PERCENT) / 100;
+  return BigInt(Math.round(Math.max(stall, 1 + MAX_OVERRUN_SECONDS / share) * 1e9));
+}
+
 const NEVER_ENABLED: Readonly<Record<string, string>> = {
   graph_trace: 'it can crash the workload',
   device_graph_trace: 'it needs graph_trace, which can crash the workload',

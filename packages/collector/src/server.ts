@@ -76,7 +76,7 @@ export class CollectorServer {
           }
         },
       };
-      return this.sampler.open(new BlindSpots(stages), tap);
+      return this.sampler.open(new BlindSpots(stages, options.orders), tap);
     };
     const scratch = Buffer.allocUnsafeSlow(MAX_RING_BYTES);
     this.context = { addon, node, clock: this.clock, tenancy, scratch, sinkFor };

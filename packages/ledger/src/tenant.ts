@@ -100,7 +100,8 @@ export class Tenant {
     if (open) {
       open.stuck = stuck ?? open.stuck;
     } else if (this.stalls.length < MAX_STALLS) {
-      const atNs = this.clock.believable(event.atNs);
+      // Earlier time may be in a published window, and a report must agree with that.
+      const atNs = later(this.clock.believable(event.atNs), this.clock.reportedNs);
       this.stalls.push({ streamId, atNs, endNs: NEVER_NS, stuck });
     }
   }

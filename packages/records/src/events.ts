@@ -86,7 +86,8 @@ export interface Sample {
 
 /**
  * A stream has work that has not ended, and whose times will never be known. The GPU is busy and
- * untraced from `atNs` until the stream resumes. Comes before any progress past `atNs`.
+ * untraced from `atNs` until the stream resumes. Comes before any progress past `atNs`, except for
+ * `UNKNOWN_STREAM`, whose time up to the last progress stays as it was told.
  */
 export interface Stall {
   readonly type: 'stall';
@@ -102,6 +103,13 @@ export interface Stall {
   /** False if it moved so lately that it may just be slow. */
   readonly isStuck: boolean;
 }
+
+/** What a stall says of a kernel that has no record. No real stream has this id. */
+export const UNKNOWN_STREAM = {
+  streamId: 0xffff_ffff,
+  name: 'unknown_launched_while_tracing_was_paused',
+  queued: 0,
+} as const;
 
 /** Ends the stream's stall, as the process's exit also does. */
 export interface Resume {

@@ -14,6 +14,6 @@ export type { Anchor, Attach, Exit, Gap, Hold, Progress, RecordEvent, RecordSink
 export type { Gpu, TracedProcess } from './identity';
 export { readRecording } from './recording/reader';
 export { RecordingWriter } from './recording/writer';
-export { PAUSES } from './events';
+export { PAUSES, UNKNOWN_STREAM } from './events';
 export type { Resume, Sample, Stall } from './events';
 export { earlier, later } from './instants';

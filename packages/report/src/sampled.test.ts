@@ -1,3 +1,4 @@
+import { UNKNOWN_STREAM } from '@warpwatch/records';
 import { kernelBatch, testGpu, testProcess } from '@warpwatch/records/testing';
 import fc from 'fast-check';
 import { formatReport } from './format';
@@ -95,5 +96,20 @@ test('a stuck stream is a finding, and its time is untraced', () => {
   const message =
     'run: stream 7 of GPU 0 (job train, rank 2) was stuck in spin for 40.0 s, ' +
     'with 3 operations behind it, and then its process exited';
+  expect(source.findings()).toEqual([{ type: 'stuck', rank: 2, message }]);
+});
+
+test('a hang with no record is a finding, and is untraced from when it was told', () => {
+  const { source, push, pause, sample, kernel } = setUp();
+  kernel(0, 1000);
+  pause(1000, 41_000, 'sampled');
+  for (let ms = 0; ms < 41_000; ms += 200) sample(ms, 100);
+  push('progress', 31_000);
+  push('stall', 1000, { ...UNKNOWN_STREAM, isStuck: true });
+  push('exit', 41_000);
+  expect(source.gpus()).toMatchObject([{ busyNs: 41e9, untracedNs: 10e9 }]);
+  const message =
+    "run: GPU 0 (job train, rank 2) was stuck for at least 40.0 s; the kernel's name and stream " +
+    'are not known, since it was launched while tracing was paused';
   expect(source.findings()).toEqual([{ type: 'stuck', rank: 2, message }]);
 });

@@ -1,5 +1,11 @@
 import { stuckStream } from '@warpwatch/ledger';
-import type { RecordEvent, RecordSink, Resume, Stall } from '@warpwatch/records';
+import {
+  UNKNOWN_STREAM,
+  type RecordEvent,
+  type RecordSink,
+  type Resume,
+  type Stall,
+} from '@warpwatch/records';
 import type { Finding } from './report';
 import { formatCount, formatDuration } from './terminal/units';
 
@@ -40,11 +46,15 @@ export class StuckFindings implements RecordSink {
     return this.episodes.map(({ stall, endNs, outcome }) => {
       const { job, rank, streamId, kernel } = stuckStream(stall);
       const who = rank === null ? `job ${job}` : `job ${job}, rank ${rank}`;
+      const where = `GPU ${stall.gpu.device} (${who})`;
+      const length = formatDuration(Number(endNs - stall.atNs));
+      const end = outcome === null ? 'was not seen to move again' : `then ${outcome}`;
       const message =
-        `${source}: stream ${streamId} of GPU ${stall.gpu.device} (${who}) was stuck in ${kernel} ` +
-        `for ${formatDuration(Number(endNs - stall.atNs))}, with ` +
-        `${formatCount(stall.queued, 'operation')} behind it, and ` +
-        (outcome === null ? 'was not seen to move again' : `then ${outcome}`);
+        stall.streamId === UNKNOWN_STREAM.streamId
+          ? `${source}: ${where} was stuck for at least ${length}; the kernel's name and ` +
+            'stream are not known, since it was launched while tracing was paused'
+          : `${source}: stream ${streamId} of ${where} was stuck in ${kernel} for ${length}, ` +
+            `with ${formatCount(stall.queued, 'operation')} behind it, and ${end}`;
       return { type: 'stuck', rank, message };
     });
   }
