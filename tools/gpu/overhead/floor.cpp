@@ -1,7 +1,10 @@
 // The least that a CUPTI tracer can cost: an injection library that discards its records unread.
-// With FLOOR_ATTACH_ONLY set, it registers its callbacks and enables nothing.
+// With FLOOR_ATTACH_ONLY set, it registers its callbacks and enables nothing. With
+// FLOOR_SWITCH_OFF, it records kernels alone, and only until the first has come: the least that
+// sampling can cost.
 #include <cupti.h>
 
+#include <atomic>
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
@@ -20,6 +23,7 @@ struct Pool {
 };
 // Never destroyed: CUPTI can call back until the very end of the process.
 Pool& pool = *new Pool;
+std::atomic<bool> has_recorded{false};
 
 // A floor that traced nothing would be a wrong number.
 void Check(CUptiResult result) {
@@ -29,6 +33,7 @@ void Check(CUptiResult result) {
 }
 
 void OnRequested(uint8_t** buffer, size_t* size_bytes, size_t* max_records) {
+  has_recorded = true;
   *size_bytes = kBufferBytes;
   *max_records = 0;
   const std::lock_guard<std::mutex> lock(pool.mutex);
@@ -53,6 +58,14 @@ void FlushForever() {
   }
 }
 
+void SwitchOff() {
+  while (!has_recorded) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  // For a kind enabled before its context existed, the first disable succeeds and does nothing.
+  Check(cuptiActivityDisable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL));
+  Check(cuptiActivityEnable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL));
+  Check(cuptiActivityDisable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL));
+}
+
 }  // namespace
 
 extern "C" int InitializeInjection() {
@@ -63,6 +76,10 @@ extern "C" int InitializeInjection() {
   Check(cuptiActivitySetAttribute(CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER, &size_bytes,
                                   &is_zeroed));
   Check(cuptiActivityEnable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL));
+  if (getenv("FLOOR_SWITCH_OFF")) {
+    std::thread(SwitchOff).detach();
+    return 1;
+  }
   Check(cuptiActivityEnable(CUPTI_ACTIVITY_KIND_MEMCPY));
   Check(cuptiActivityEnable(CUPTI_ACTIVITY_KIND_MEMSET));
   std::thread(FlushForever).detach();

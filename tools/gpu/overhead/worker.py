@@ -2,9 +2,11 @@
 
     load WORKLOAD       reply
     run LEAD_IN STEPS   reply START_NS END_NS, on the monotonic clock, of the steps after the lead-in
+    profile STEPS LIB   reply SAMPLES IN_CUPTI IN_COLLECTOR, of this thread; LIB is sampler.cpp, built
 """
 
 import contextlib
+import ctypes
 import gc
 import os
 import sys
@@ -104,13 +106,20 @@ def repeat(step, count):
     return time.monotonic_ns()
 
 
+def profile(step, count, sampler_path):
+    sampler = ctypes.CDLL(sampler_path)
+    sampler.StartSampling()
+    repeat(step, count)
+    return [sampler.StopSampling(), sampler.SamplesIn(b"/libcupti"), sampler.SamplesIn(b"/libwarpwatch")]
+
+
 def main():
     loading, running = choose_profiler(sys.argv[1])
     # A collection in one arm's turn would read as that arm's cost.
     gc.disable()
     for line in sys.stdin:
         command, *words = line.split()
-        times_ns = []
+        numbers = []
         if command == "load":
             step = None
             gc.collect()
@@ -118,12 +127,14 @@ def main():
             with loading():
                 step = WORKLOADS[words[0]]()
                 repeat(step, 2)
+        elif command == "profile":
+            numbers = profile(step, int(words[0]), line.split(maxsplit=2)[2].strip())
         else:
             with running():
-                times_ns = [repeat(step, int(count)) for count in words]
+                numbers = [repeat(step, int(count)) for count in words]
             # Frees a profiler's results, which are in cycles.
             gc.collect(0)
-        print("\nreply", *times_ns, flush=True)
+        print("\nreply", *numbers, flush=True)
 
 
 main()

@@ -14,6 +14,8 @@ const CUDA = process.env.CUDA_HOME ?? '/usr/local/cuda';
 /** Lists of cores, as taskset takes them. */
 export interface Cores {
   readonly all: string;
+  /** For each worker's main thread, which launches. */
+  readonly launcher: string;
   readonly workers: string;
   readonly agent: string;
 }
@@ -27,13 +29,19 @@ export function divideCores(): Cores {
   });
   const part = (from: number, to: number): string =>
     cores.slice(Math.floor(cores.length * from), Math.ceil(cores.length * to)).join(',');
-  return { all, workers: part(1 / 8, 1 / 2), agent: part(3 / 4, 1) };
+  const launcher = String(cores[Math.floor(cores.length / 8)]);
+  return { all, launcher, workers: part(1 / 4, 1 / 2), agent: part(3 / 4, 1) };
 }
 
 /** Moves every thread. One that ends meanwhile makes taskset fail, so it has a second try. */
 export function pin(pid: number, cores: string): boolean {
   const attempt = (): boolean => spawnSync('taskset', ['-acp', cores, String(pid)]).status === 0;
   return attempt() || attempt();
+}
+
+/** Gives the main thread a core of its own, since moving between cores makes its pace vary. */
+export function settle(pid: number, { launcher, workers }: Cores): boolean {
+  return pin(pid, workers) && spawnSync('taskset', ['-cp', launcher, String(pid)]).status === 0;
 }
 
 /** What to put before a command to turn address randomization off; nothing if that is refused. */
@@ -64,6 +72,11 @@ async function compile(compiler: string, flags: string[], output: string): Promi
 export function compileStorm(folder: string): Promise<string> {
   const flags = ['-arch=native', join(PROGRAMS, 'storm.cu')];
   return compile(join(CUDA, 'bin/nvcc'), flags, join(folder, 'storm'));
+}
+
+export function compileSampler(folder: string): Promise<string> {
+  const flags = ['-shared', '-fPIC', join(PROGRAMS, 'sampler.cpp')];
+  return compile('g++', flags, join(folder, 'libsampler.so'));
 }
 
 /** CUPTI comes with the toolkit, or with PyTorch's wheels. */

@@ -1,5 +1,5 @@
 import type { Comparison } from './comparison';
-import { WARPWATCH_ARMS } from './plan';
+import { type Profile, WARPWATCH_ARMS } from './plan';
 import { type Estimate, stepNs } from './statistics';
 import { verdictsOf } from './verdicts';
 
@@ -12,12 +12,16 @@ const withMargin = ({ mean, margin }: Estimate): string =>
 const row = (name: string, cells: readonly string[], width: number): string =>
   name.padEnd(20) + cells.map((cell) => cell.padStart(width)).join('');
 
+const describeProfile = ({ samples, inCupti, inCollector }: Profile): string =>
+  `  of ${samples} samples, ${fixed((100 * inCupti) / samples, 2)}% in CUPTI, ${inCollector} in ours`;
+
 export function printCosts(arms: Comparison): void {
   console.log(row(`${arms.workload}, ${arms.rounds} rounds`, ['step µs', 'cost %, 95%'], 17));
   for (const result of arms.results) {
     const cost = result.arm === 'untraced' ? '' : withMargin(arms.cost(result.arm));
     const line = row(`  ${result.arm}`, [fixed(stepNs(result) / 1000, 2), cost], 17);
-    console.log(result.failure === undefined ? line : `${line}  failed`);
+    const remark = result.profile ? describeProfile(result.profile) : '';
+    console.log(line + (result.failure === undefined ? remark : '  failed'));
   }
 }
 
@@ -50,11 +54,12 @@ export function printVerdicts(arms: Comparison): void {
 /** By keys such as `eager_default_pct`. What was not measured is left out. */
 export function figuresOf(arms: Comparison): [string, number][] {
   return arms.results.flatMap((result) => {
-    const { arm, traced } = result;
+    const { arm, profile, traced } = result;
     const { mean, margin } = arms.cost(arm);
     const figures = {
       us: stepNs(result) / 1000,
       ...(arm !== 'untraced' && { pct: mean, ci: margin }),
+      ...(profile && { cupti: (100 * profile.inCupti) / profile.samples }),
       ...(traced && {
         covered: traced.coveragePercent,
         lost: traced.lostRecords,

@@ -2,11 +2,15 @@
 export const WORKLOADS = ['training', 'eager', 'graph', 'synced', 'storm'] as const;
 export type Workload = (typeof WORKLOADS)[number];
 
-/** `twin` is untraced too: its cost shows how much processes differ for reasons of their own. */
+/**
+ * `twin` is untraced too: its cost shows how much processes differ for reasons of their own.
+ * `switched` is bare CUPTI that recorded kernels once, and was switched off.
+ */
 export const ARMS = [
   'untraced',
   'twin',
   'attached',
+  'switched',
   'floor',
   'default',
   'everything',
@@ -45,6 +49,13 @@ export interface Memory {
   readonly sharedMb: number;
 }
 
+/** How many samples of the launching thread were taken, and in whose code it was. */
+export interface Profile {
+  readonly samples: number;
+  readonly inCupti: number;
+  readonly inCollector: number;
+}
+
 /** What the recording says of an arm's turns. A share with nothing to go on is NaN. */
 export interface Traced {
   readonly coveragePercent: number;
@@ -68,6 +79,7 @@ export interface Result {
   /** Timed or not. */
   allSteps: number;
   memory?: Memory;
+  profile?: Profile;
   traced?: Traced;
   failure?: string;
 }

@@ -2,7 +2,15 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Child } from './child';
-import { compileFloor, compileStorm, DIST, divideCores, PROGRAMS, withoutAslr } from './machine';
+import {
+  compileFloor,
+  compileSampler,
+  compileStorm,
+  DIST,
+  divideCores,
+  PROGRAMS,
+  withoutAslr,
+} from './machine';
 import type { Arm } from './plan';
 
 export type Program = 'python' | 'storm';
@@ -24,11 +32,12 @@ export class Rig {
   readonly recording = join(this.folder, 'agent.wwr');
   private readonly socket = join(this.folder, 'agent.sock');
   private readonly floor = compileFloor(this.folder);
+  readonly sampler = compileSampler(this.folder);
   private readonly storm = compileStorm(this.folder);
 
   constructor() {
     // A failed build is reported by the arms that need it.
-    void Promise.allSettled([this.floor, this.storm]);
+    void Promise.allSettled([this.floor, this.sampler, this.storm]);
     process.on('exit', () => rmSync(this.folder, { recursive: true, force: true }));
   }
 
@@ -67,6 +76,8 @@ export class Rig {
     switch (arm) {
       case 'attached':
         return { CUDA_INJECTION64_PATH: await this.floor, FLOOR_ATTACH_ONLY: '1' };
+      case 'switched':
+        return { CUDA_INJECTION64_PATH: await this.floor, FLOOR_SWITCH_OFF: '1' };
       case 'floor':
         return { CUDA_INJECTION64_PATH: await this.floor };
       case 'default':

@@ -1,11 +1,13 @@
 import type { Child } from './child';
-import { type Cores, memoryOf, pin } from './machine';
-import type { Arm, Plan, Result, Turn } from './plan';
+import { type Cores, memoryOf, pin, settle } from './machine';
+import { type Arm, type Plan, PROFILER_ARMS, type Result, type Turn } from './plan';
+import { stepNs } from './statistics';
 
 const LOAD_LIMIT_SECONDS = 60;
 const FEWEST_ROUNDS = 2;
 /** Untimed steps before a turn, for the caches and clocks, as a share of its steps. */
 const LEAD_IN_SHARE = 0.1;
+const PROFILE_SECONDS = 1.5;
 
 /**
  * The governor's bursts can be seconds apart, so its arm needs more time. It gets more turns and
@@ -45,7 +47,7 @@ function load(entrant: Entrant, cores: Cores): Promise<unknown> {
     pin(child.pid, cores.all);
     child.send(`load ${entrant.result.workload}`);
     await child.waitFor('reply', LOAD_LIMIT_SECONDS);
-    if (!pin(child.pid, cores.workers)) throw new Error('taskset could not pin it');
+    pin(child.pid, cores.workers);
   });
 }
 
@@ -91,6 +93,14 @@ export async function runRounds(
       for (let turn = 0; turn < turns; turn++) await run(entrant, steps, plan);
     }
   }
+  // After the warm-up, so that the threads that a profiler starts do not inherit the one core.
+  for (const entrant of entrants) {
+    await wake(entrant, ({ pid }) =>
+      settle(pid, cores)
+        ? Promise.resolve()
+        : Promise.reject(new Error('taskset could not pin it')),
+    );
+  }
   const order = entrants.flatMap((entrant) =>
     Array<Entrant>(TURNS_IN_A_ROUND[entrant.result.arm] ?? 1).fill(entrant),
   );
@@ -104,5 +114,25 @@ export async function runRounds(
       const turn = await run(entrant, steps, plan);
       if (turn) entrant.result.turns.push({ ...turn, round });
     }
+  }
+}
+
+/** Samples each arm's launching thread, after its rounds. Times vary far more than these shares. */
+export async function profileArms(
+  entrants: readonly Entrant[],
+  sampler: Promise<string>,
+): Promise<void> {
+  for (const entrant of entrants) {
+    const { result } = entrant;
+    if (PROFILER_ARMS.includes(result.arm) || result.turns.length === 0) continue;
+    await wake(entrant, async (child) => {
+      child.send(`profile ${Math.ceil((PROFILE_SECONDS * 1e9) / stepNs(result))} ${await sampler}`);
+      const reply = await child.waitFor('reply ', 20);
+      const [samples = NaN, inCupti = NaN, inCollector = NaN] = reply
+        .split(' ')
+        .slice(-3)
+        .map(Number);
+      result.profile = { samples, inCupti, inCollector };
+    });
   }
 }

@@ -7,7 +7,7 @@ import { figuresOf, printCosts, printTraced, printVerdicts } from './output';
 import { type Plan, PROFILER_ARMS, type Result, WARPWATCH_ARMS } from './plan';
 import { addTraced } from './recording';
 import { jobOf, type Program, Rig } from './rig';
-import { runRounds } from './rounds';
+import { profileArms, runRounds } from './rounds';
 
 /** Starts each arm of a program once, for all of that program's workloads. */
 async function runProgram(program: Program, plan: Plan, rig: Rig): Promise<Result[]> {
@@ -28,6 +28,7 @@ async function runProgram(program: Program, plan: Plan, rig: Rig): Promise<Resul
     const endMs = (nowMs: number): number =>
       nowMs + (plan.totalSeconds * 1000 - nowMs) / workloadsLeft;
     await runRounds(entrants, plan, rig.cores, endMs);
+    if (workload === 'eager') await profileArms(entrants, rig.sampler);
     results.push(...entrants.map(({ result }) => result));
     printCosts(new Comparison(workload, results));
   }
@@ -60,9 +61,12 @@ export async function benchmarkOverhead(plan: Plan): Promise<Record<string, numb
     process.on(signal, () => process.exit(128 + constants.signals[signal]));
   }
   const rig = new Rig();
+  const { launcher, workers, agent: agentCores } = rig.cores;
   const aslr = rig.aslrPrefix.length > 0 ? 'off' : 'on';
   console.log(`overhead, on ${gpu}, ${cpus()[0]?.model ?? 'an unknown CPU'}`);
-  console.log(`workers on cores ${rig.cores.workers}, agent on ${rig.cores.agent}, ASLR ${aslr}`);
+  console.log(
+    `launches on core ${launcher}, other threads on ${workers}, agent on ${agentCores}, ASLR ${aslr}`,
+  );
 
   const agent = await rig.startAgent();
   const results = await runProgram('python', plan, rig);
