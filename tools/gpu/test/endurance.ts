@@ -5,7 +5,6 @@ import { compile, injection, NATIVE_FOLDER, scratchFile } from './harness';
 import { jsonLines, lossesOf, ofType, toMs } from './timeline';
 import { trial } from './trial';
 
-const KERNELS = 50e6;
 const MOST_PER_SECOND = 2e6;
 const MOST_GROWTH_MIB = { hostMiB: 64, gpuMiB: 32 };
 /** The kernels are empty, and the program waits for them every few milliseconds. */
@@ -38,8 +37,8 @@ class Tally {
   }
 }
 
-trial('50 million records of many graphs all arrive, in flat memory', 100, async (t) => {
-  const command = [await compile('many_graphs.cu'), `${KERNELS}`, `${MOST_PER_SECOND}`];
+async function endure(t, goal, ...poolLimit) {
+  const command = [await compile('many_graphs.cu'), `${goal}`, `${MOST_PER_SECOND}`, ...poolLimit];
   const socketPath = scratchFile('agent.sock');
   const tally = new Tally();
   const server = await CollectorServer.listen({
@@ -65,16 +64,22 @@ trial('50 million records of many graphs all arrive, in flat memory', 100, async
   const { kernels, longestMs } = tally;
   t.note('measured', { ms: Date.now() - beganMs, kernels, lost, longestMs, notices });
   t.equal('exit status', job.status, 0);
-  t.between('kernels launched', uses.at(-1).kernels, KERNELS, Infinity);
+  t.between('kernels launched', uses.at(-1).kernels, goal, Infinity);
   t.equal('kernels delivered', kernels, uses.at(-1).kernels);
   t.equal('graphs', tally.graphs.size, 256);
   t.none('losses', losses);
   t.equal('wrong times, and the first', [tally.wrongTimes, tally.firstWrong], [0, null]);
 
   for (const [key, mostMiB] of Object.entries(MOST_GROWTH_MIB)) {
-    const warm = uses.filter((use) => use.kernels >= KERNELS / 10).map((use) => use[key]);
+    const warm = uses.filter((use) => use.kernels >= goal / 10).map((use) => use[key]);
     const curve = warm.filter((_, index) => index % 5 === 0);
     t.note(key, curve);
     t.between(`growth of ${key}`, Math.max(...warm) - warm[0], 0, mostMiB);
   }
-});
+}
+
+trial('3 million records all arrive when CUPTI may have only 8 device buffers', 30, (t) =>
+  endure(t, 3e6, '8'),
+);
+
+trial('50 million records of many graphs all arrive, in flat memory', 100, (t) => endure(t, 50e6));

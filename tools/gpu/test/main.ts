@@ -7,6 +7,7 @@ const GROUPS = {
   restarts: () => import('./restarts'),
   profilers: () => import('./profilers'),
   long: () => import('./long-kernels'),
+  edges: () => import('./edges'),
   sampled: () => import('./sampled'),
   endurance: () => import('./endurance'),
 };

@@ -33,6 +33,14 @@ inline double EpochMs() {
   return std::chrono::duration<double, std::milli>(now).count();
 }
 
+// Prints the line, and waits for the standard input to close.
+inline void AwaitCue(const char* line) {
+  puts(line);
+  fflush(stdout);
+  while (getchar() != EOF) {
+  }
+}
+
 inline cudaStream_t NewStream() {
   cudaStream_t stream;
   CHECK(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));

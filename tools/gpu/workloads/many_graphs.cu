@@ -1,9 +1,12 @@
-// many_graphs KERNELS PER_SECOND: replays 256 different graphs from 4 threads, no faster than
-// that. Prints a line of JSON twice a second and at the end: kernels so far, and memory in use.
+// many_graphs KERNELS PER_SECOND [POOL_LIMIT]: replays 256 different graphs from 4 threads, no
+// faster than that. Prints a line of JSON twice a second and at the end: kernels so far, and memory
+// in use. POOL_LIMIT is the most device buffers that the injected CUPTI may have.
+#include <dlfcn.h>
 #include <unistd.h>
 
 #include <atomic>
 #include <fstream>
+#include <string>
 #include <thread>
 #include <vector>
 
@@ -58,7 +61,31 @@ static void PrintUse() {
   fflush(stdout);
 }
 
-int main(int, char** argv) {
+// After cuInit, which loads CUPTI, and before there is a context.
+static void LimitDeviceBuffers(size_t limit) {
+  constexpr int kPoolLimit = 2;  // CUPTI_ACTIVITY_ATTR_DEVICE_BUFFER_POOL_LIMIT
+  int devices, version;
+  CHECK(cudaGetDeviceCount(&devices));
+  CHECK(cudaDriverGetVersion(&version));
+  void* cupti = nullptr;
+  for (int major = version / 1000; major >= 12 && !cupti; major--) {
+    cupti = dlopen(("libcupti.so." + std::to_string(major)).c_str(), RTLD_LAZY | RTLD_NOLOAD);
+  }
+  const auto call = [&](const char* name, size_t* value) {
+    size_t size_bytes = sizeof *value;
+    const auto function = reinterpret_cast<int (*)(int, size_t*, void*)>(dlsym(cupti, name));
+    return function ? function(kPoolLimit, &size_bytes, value) : -1;
+  };
+  size_t now = 0;
+  const int set = call("cuptiActivitySetAttribute", &limit);
+  const int got = call("cuptiActivityGetAttribute", &now);
+  if (now == limit) return;
+  fprintf(stderr, "the pool's limit is %zu: setting gave %d, and getting %d\n", now, set, got);
+  exit(1);
+}
+
+int main(int argc, char** argv) {
+  if (argc > 3) LimitDeviceBuffers(atol(argv[3]));
   const long total = atol(argv[1]);
   cudaStream_t streams[kThreads];
   std::vector<Graph> graphs[kThreads];
