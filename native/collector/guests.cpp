@@ -55,6 +55,23 @@ uint64_t RealtimeNs() {
   return static_cast<uint64_t>(now.tv_sec) * kSecondNs + static_cast<uint64_t>(now.tv_nsec);
 }
 
+Clock ClockOfGuest() {
+  const Clock clock = guest_clock;
+  return clock ? clock : RealtimeNs;
+}
+
+// The guest does this itself, as our thread may be stuck and unable to step aside.
+void SetUpForGuest() {
+  uint8_t are_zeroed = 0;
+  size_t size_bytes = sizeof are_zeroed;
+  CallCupti("cuptiActivitySetAttribute", cupti::activity_attribute::kZeroedOutActivityBuffer,
+            &size_bytes, &are_zeroed);
+  CallCupti("cuptiActivityRegisterTimestampCallback", ClockOfGuest());
+  if (on_completed) {
+    CallCupti("cuptiActivityRegisterCallbacks", on_requested.load(), OnCompletedInTurn);
+  }
+}
+
 template <typename... Arguments>
 Result CallInTurn(uint64_t quiet_ns, const char* name, Arguments... arguments) noexcept {
   const bool had_turn = HaveTurn();
@@ -63,11 +80,7 @@ Result CallInTurn(uint64_t quiet_ns, const char* name, Arguments... arguments) n
   try {
     if (const auto yield = step_aside.load(); yield && !had_turn) {
       yield();
-      const Clock clock = guest_clock;
-      CallCupti("cuptiActivityRegisterTimestampCallback", clock ? clock : RealtimeNs);
-      if (on_completed) {
-        CallCupti("cuptiActivityRegisterCallbacks", on_requested.load(), OnCompletedInTurn);
-      }
+      SetUpForGuest();
     }
     result = CallCupti(name, arguments...);
   } catch (...) {
@@ -107,6 +120,13 @@ Result RegisterClock(Clock clock) {
   return CallInTurn(kQuietNs, "cuptiActivityRegisterTimestampCallback", clock);
 }
 
+// XLA takes its trace's origin before its turn, when CUPTI is still on our clock.
+Result GetTimestamp(uint64_t* now_ns) {
+  if (!now_ns) return cupti::result::kErrorInvalidParameter;
+  *now_ns = ClockOfGuest()();
+  return cupti::result::kSuccess;
+}
+
 Result RegisterCallbacks(CuptiApi::BufferRequested requested, CuptiApi::BufferCompleted completed) {
   on_requested = requested;
   on_completed = completed;
@@ -131,6 +151,7 @@ void* StandIn(const char* name) {
       {"cuptiActivityFlushAll", reinterpret_cast<void*>(FlushAll)},
       {"cuptiActivityRegisterTimestampCallback", reinterpret_cast<void*>(RegisterClock)},
       {"cuptiActivityRegisterCallbacks", reinterpret_cast<void*>(RegisterCallbacks)},
+      {"cuptiGetTimestamp", reinterpret_cast<void*>(GetTimestamp)},
       {"cuptiFinalize", reinterpret_cast<void*>(Finalize)},
   };
   try {
@@ -144,22 +165,23 @@ void* StandIn(const char* name) {
   }
 }
 
-// Proton has no imports from CUPTI: it looks each function up.
-void* ProtonsDlsym(void* library, const char* name) {
+// Proton and XLA have no imports from CUPTI: they look each function up. Any other lookup is a tail
+// call, so the loader still sees them as the caller.
+void* GuestsDlsym(void* library, const char* name) {
   if (void* function = StandIn(name)) return function;
   return dlsym(library, name);
 }
 
-void WatchProton(const std::string& path) {
+void WatchLookups(const std::string& path) {
   RedirectImports(path, [](const char* name) {
-    return strcmp(name, "dlsym") == 0 ? reinterpret_cast<void*>(ProtonsDlsym) : nullptr;
+    return strcmp(name, "dlsym") == 0 ? reinterpret_cast<void*>(GuestsDlsym) : nullptr;
   });
 }
 
 [[gnu::noinline]] void* OpenProton(const char* path, int flags) noexcept {
   void* library = dlopen(path, flags);
   try {
-    if (library) WatchProton(path);
+    if (library) WatchLookups(path);
   } catch (...) {
     // Proton then reports that CUPTI is taken.
   }
@@ -197,10 +219,10 @@ void Discover() {
   static auto& watched = *new std::set<std::string>;
   if (const auto loads = LibraryLoadCount(); loads == std::exchange(seen_loads, loads)) return;
   for (const auto& [path, needs_cupti] : LoadedLibraries()) {
-    const bool is_proton = IsNamed(path, "libproton");
-    if (!(needs_cupti || is_proton) || !watched.insert(path).second) continue;
+    const bool looks_up = IsNamed(path, "libproton") || IsNamed(path, "xla_cuda_plugin");
+    if (!(needs_cupti || looks_up) || !watched.insert(path).second) continue;
     if (needs_cupti) RedirectImports(path, StandIn);
-    if (is_proton) WatchProton(path);
+    if (looks_up) WatchLookups(path);
   }
   dlerror();  // The workload must not find our failures there.
 }

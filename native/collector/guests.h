@@ -1,6 +1,6 @@
-// Other CUPTI clients in the process, such as torch.profiler and Proton. CUPTI has one set of
-// buffer callbacks, so we watch their calls, step aside when one starts, and come back when it is
-// done.
+// Other CUPTI clients in the process, such as torch.profiler, Proton and JAX's profiler. CUPTI has
+// one set of buffer callbacks, so we watch their calls, step aside when one starts, and come back
+// when it is done.
 #pragma once
 
 #include <cstddef>

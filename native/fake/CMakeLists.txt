@@ -10,6 +10,7 @@ set_target_properties(fake_driver PROPERTIES
 
 add_executable(fake-app fake_app.cpp)
 target_link_libraries(fake-app PRIVATE fake_cupti)
+set_target_properties(fake-app PROPERTIES ENABLE_EXPORTS ON)
 
 add_library(fake_profiler MODULE fake_profiler.cpp)
 target_link_libraries(fake_profiler PRIVATE fake_cupti)
@@ -18,7 +19,11 @@ target_link_options(fake_profiler PRIVATE -Wl,-z,relro -Wl,-z,now)
 add_library(proton MODULE fake_profiler.cpp)
 target_compile_definitions(proton PRIVATE FAKE_LOOKS_UP)
 
-add_custom_target(fakes DEPENDS fake_profiler proton fake_cupti fake_driver fake-app)
+add_library(xla_cuda_plugin MODULE fake_profiler.cpp)
+set_target_properties(xla_cuda_plugin PROPERTIES PREFIX "")
+target_compile_definitions(xla_cuda_plugin PRIVATE FAKE_LOOKS_UP)
+
+add_custom_target(fakes DEPENDS fake_profiler proton xla_cuda_plugin fake_cupti fake_driver fake-app)
 
 # With no soname, a copy that one test loads by path is not found by name in the next.
 add_library(fake_nvml MODULE fake_nvml.cpp)

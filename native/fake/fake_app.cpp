@@ -6,12 +6,21 @@
 //   repeat COUNT STEP_NS record …  moves each @NS on by STEP_NS each time
 //   stream COUNT STEP_NS record …  the same, each launched shortly before its time; # is its number
 //   load PATH | profile | unprofile | calls
+//   hang NS                        holds the collector's thread in a flush
+//   forbid_mapping BYTES           this thread can no longer map private memory of that size
 //   until NS | drop COUNT | print WORD | fork | exit STATUS | _exit STATUS | raise SIGNAL
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <signal.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <cerrno>
 #include <chrono>
+#include <cstddef>
 #include <iostream>
 #include <sstream>
 #include <thread>
@@ -23,6 +32,7 @@ namespace {
 constexpr uint64_t kLaunchAheadNs = 30'000'000;
 uint64_t origin_ns = 0;
 void* profiler = nullptr;
+bool is_forked_child = false;
 
 void SleepUntil(uint64_t at_ns) {
   std::this_thread::sleep_for(
@@ -71,10 +81,29 @@ void Record(std::istream& words, uint64_t count, uint64_t step_ns, bool even_if_
 // The child runs its exit handlers, as a data loader's worker can.
 void Fork() {
   const pid_t child = fork();
-  if (child == 0) exit(0);
+  is_forked_child = child == 0;
+  if (is_forked_child) exit(0);
   int status = 0;
   waitpid(child, &status, 0);
   std::cout << "child " << status << std::endl;
+}
+
+void ForbidMapping(uint32_t size_bytes) {
+  sock_filter filter[] = {
+      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr)),
+      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_mmap, 0, 5),
+      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, args[1])),
+      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, size_bytes, 0, 3),
+      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, args[3])),
+      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, MAP_PRIVATE | MAP_ANONYMOUS, 0, 1),
+      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | ENOMEM),
+      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+  };
+  const sock_fprog program{std::size(filter), filter};
+  if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0 ||
+      prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) != 0) {
+    throw std::runtime_error("cannot install a seccomp filter");
+  }
 }
 
 void Run(const std::string& line) {
@@ -110,6 +139,10 @@ void Run(const std::string& line) {
     Record(words, number, step_ns, false, command == "stream");
   } else if (command == "until") {
     SleepUntil(origin_ns + number);
+  } else if (command == "hang") {
+    FakeHangFlush(number);
+  } else if (command == "forbid_mapping") {
+    ForbidMapping(static_cast<uint32_t>(number));
   } else if (command == "drop") {
     FakeDropRecords(number);
   } else if (command == "exit") {
@@ -124,6 +157,9 @@ void Run(const std::string& line) {
 }
 
 }  // namespace
+
+// In a forked child, LeakSanitizer would take what the parent's other threads hold for leaks.
+extern "C" int __lsan_is_turned_off() { return is_forked_child; }
 
 int main() {
   fake::Inject();

@@ -14,6 +14,7 @@
 #include <map>
 #include <mutex>
 #include <set>
+#include <thread>
 
 #include "../collector/cupti_abi.h"
 
@@ -58,6 +59,8 @@ struct State {
   std::list<Buffer> buffers;
   size_t dropped = 0;
   std::atomic<size_t> calls{0};
+  std::atomic<uint64_t> hang_ns{0};
+  std::atomic<uint64_t (*)()> clock{nullptr};
   bool expects_zeroed_buffers = false;
   // Devices and contexts, which can be dumped later.
   std::vector<std::pair<uint32_t, std::vector<fake::Field>>> inventory;
@@ -194,7 +197,9 @@ Buffer* BufferWithRoom(size_t size_bytes) {
   size_t max_records = 0;
   if (state.request) state.request(&buffer.data, &buffer.size_bytes, &max_records);
   if (state.request_v2) state.request_v2(&buffer.data, &buffer.size_bytes, &max_records, nullptr);
-  if (buffer.data && state.expects_zeroed_buffers && buffer.data[buffer.size_bytes - 1]) abort();
+  if (buffer.data && state.expects_zeroed_buffers) {
+    if (buffer.data[0] || buffer.data[buffer.size_bytes - 1]) abort();
+  }
   if (buffer.data && !state.expects_zeroed_buffers) memset(buffer.data, 0, buffer.size_bytes);
   return buffer.data ? &state.buffers.emplace_back(buffer) : nullptr;
 }
@@ -232,6 +237,11 @@ void FakeEmit(uint32_t kind, const std::vector<fake::Field>& fields, bool even_i
 
 size_t FakeCallCount() { return state.calls; }
 
+void FakeHangFlush(uint64_t duration_ns) {
+  state.hang_ns = duration_ns;
+  while (state.hang_ns != 0) usleep(1000);
+}
+
 void FakeDropRecords(size_t count) {
   std::lock_guard lock(state.mutex);
   state.dropped += count;
@@ -247,7 +257,16 @@ uint32_t cuptiGetResultString(uint32_t, const char** text) {
   return Enter(__func__);
 }
 
-uint32_t cuptiActivityRegisterTimestampCallback(uint64_t (*)()) { return Enter(__func__); }
+uint32_t cuptiActivityRegisterTimestampCallback(uint64_t (*clock)()) {
+  state.clock = clock;
+  return Enter(__func__);
+}
+
+uint32_t cuptiGetTimestamp(uint64_t* now_ns) {
+  const auto clock = state.clock.load();
+  *now_ns = clock ? clock() : std::chrono::system_clock::now().time_since_epoch().count();
+  return Enter(__func__);
+}
 
 uint32_t cuptiSetThreadIdType(uint32_t) { return Enter(__func__); }
 
@@ -315,8 +334,11 @@ uint32_t cuptiActivityDisable(uint32_t kind) {
 
 uint32_t cuptiActivityFlushAll(uint32_t flags) {
   if (const uint32_t error = Enter(__func__)) return error;
-  std::lock_guard lock(state.mutex);
+  std::unique_lock lock(state.mutex);
   Deliver(flags & activity_flag::kFlushForced);
+  const std::chrono::nanoseconds hang(state.hang_ns.exchange(0));
+  lock.unlock();
+  std::this_thread::sleep_for(hang);
   return 0;
 }
 

@@ -1,5 +1,6 @@
 // A stand-in for another CUPTI client. It imports CUPTI's functions as torch.profiler does, or with
-// FAKE_LOOKS_UP it finds them by name as Proton does, and turns kernels on before it gives buffers.
+// FAKE_LOOKS_UP it finds them by name as Proton and XLA do. It turns kernels on before it gives
+// buffers.
 #include <dlfcn.h>
 
 #include <cstdint>
@@ -17,6 +18,7 @@ uint32_t cuptiActivityEnable(uint32_t);
 uint32_t cuptiActivityDisable(uint32_t);
 uint32_t cuptiActivityFlushAll(uint32_t);
 uint32_t cuptiActivityGetNextRecord(uint8_t*, size_t, uint8_t**);
+uint32_t cuptiGetTimestamp(uint64_t*);
 [[maybe_unused]] uint32_t cuptiFinalize();
 }
 
@@ -31,7 +33,9 @@ namespace {
 
 constexpr uint32_t kKernels = warpwatch::cupti::activity_kind::kConcurrentKernel;
 constexpr size_t kBufferBytes = 1 << 16;
+constexpr uint64_t kLongestTurnNs = 60'000'000'000;
 int record_count = 0;
+uint64_t origin_ns = 0;
 
 void OnRequested(uint8_t** data, size_t* size_bytes, size_t* max_records) {
   *data = static_cast<uint8_t*>(memset(malloc(kBufferBytes), 0xff, kBufferBytes));
@@ -51,12 +55,16 @@ void OnCompleted(void*, uint32_t, uint8_t* data, size_t, size_t valid_bytes) {
 extern "C" void StartProfiler() {
   static bool is_registered = false;
   record_count = 0;
+  CUPTI(cuptiGetTimestamp)(&origin_ns);
   CUPTI(cuptiActivityEnable)(kKernels);
   if (!is_registered) CUPTI(cuptiActivityRegisterCallbacks)(OnRequested, OnCompleted);
   is_registered = true;
 }
 
+// Like XLA, it keeps nothing if the clock has changed since it took its origin.
 extern "C" int StopProfiler() {
+  uint64_t end_ns = 0;
+  CUPTI(cuptiGetTimestamp)(&end_ns);
   const auto flush = [] {
     CUPTI(cuptiActivityFlushAll)(warpwatch::cupti::activity_flag::kFlushForced);
   };
@@ -68,5 +76,5 @@ extern "C" int StopProfiler() {
   CUPTI(cuptiActivityDisable)(kKernels);
   flush();
 #endif
-  return record_count;
+  return end_ns - origin_ns < kLongestTurnNs ? record_count : 0;
 }

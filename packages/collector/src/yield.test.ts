@@ -8,7 +8,12 @@ const kernelAt = (atMs, NAME) => [
   fakeKernel(atMs * MS, atMs * MS + 5, { NAME }),
 ];
 
-test.each(['libfake_profiler.so', 'libproton.so'])(
+function reasonAt(run, atMs) {
+  const atNs = run.originNs + BigInt(atMs * MS);
+  return run.ofType('gap').find((gap) => gap.atNs <= atNs && atNs < gap.endNs)?.reason;
+}
+
+test.each(['libfake_profiler.so', 'libproton.so', 'xla_cuda_plugin.so'])(
   '%s gets all its kernels, twice, and we trace before and after each turn',
   async (name) => {
     const turn = (atMs) => [
@@ -28,11 +33,7 @@ test.each(['libfake_profiler.so', 'libproton.so'])(
     expect(rowsOf(run).map((row) => [row.name, row.startNs / MS])).toEqual(
       [600, 2100, 3600].map((atMs) => ['ours', atMs]),
     );
-    const reasonAt = (atMs) => {
-      const atNs = run.originNs + BigInt(atMs * MS);
-      return run.ofType('gap').find((gap) => gap.atNs <= atNs && atNs < gap.endNs)?.reason;
-    };
-    expect([500, 750, 2100, 2250].map(reasonAt)).toEqual([
+    expect([500, 750, 2100, 2250].map((atMs) => reasonAt(run, atMs))).toEqual([
       undefined,
       'yielded',
       undefined,
@@ -40,6 +41,33 @@ test.each(['libfake_profiler.so', 'libproton.so'])(
     ]);
   },
 );
+
+describe('when our thread hangs in CUPTI for longer than a profiler waits', () => {
+  let run;
+  // The hang lasts from about 0.5 s to 3.6 s, and the profiler stops waiting at about 2.6 s.
+  beforeAll(async () => {
+    run = await traceScript([
+      ...[fakeGpu(), load('libfake_profiler.so'), ...kernelAt(300, 'ours'), `until ${500 * MS}`],
+      ...[`hang ${3100 * MS}`, 'profile', ...kernelAt(3200, 'theirs'), ...kernelAt(4100, 'theirs')],
+      ...[`until ${4105 * MS}`, 'unprofile', ...kernelAt(5200, 'ours'), `until ${5205 * MS}`],
+    ]);
+  });
+
+  test('the profiler gets all its kernels, and we trace again after it', () => {
+    expect(run.result).toMatchObject({ status: 0, stderr: '' });
+    expect(run.result.stdout).toMatch(/profiled 2\n$/);
+    expect(rowsOf(run).map((row) => [row.name, row.startNs / MS])).toEqual([
+      ['ours', 300],
+      ['ours', 5200],
+    ]);
+    expect(reasonAt(run, 4100)).toBe('yielded');
+  });
+
+  // Tracer::Steer starts the gap only when our thread is free again.
+  test.failing('the gap reaches back to when the profiler took over', () => {
+    expect(reasonAt(run, 3200)).toBe('yielded');
+  });
+});
 
 test('at standby a profiler works as if we were not there', async () => {
   const script = [
