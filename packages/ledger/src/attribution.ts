@@ -1,3 +1,4 @@
+import { MARGIN } from './lane';
 import { chargeEqually, SampledTime, type Payer, type Suspect } from './sampled-time';
 import type { Sweep } from './sweep';
 import type { Tally } from './tally';
@@ -107,11 +108,13 @@ export class Attribution {
   private switchSample(sample: Reading | undefined): void {
     const { sampled } = this;
     if (sample === sampled?.sample) return;
+    let marginsNs = 0;
     this.payers.forEach(({ mix }, party) => {
       const work = this.sweep.takeWork(party);
-      if (sampled) mix.add(work);
+      marginsNs += work[MARGIN]!;
+      if (sampled) mix.add(work, sampled.sample.busyPercent);
     });
-    sampled?.close();
+    sampled?.close(marginsNs);
     this.sampled = sample ? new SampledTime(sample, this.tally, this.smCount) : null;
   }
 }

@@ -4,7 +4,20 @@ import type { ShareTally } from './tally';
 export const FILLED_SM = 3;
 /** Time in which it ran a kernel whose fill is not known. */
 export const UNSIZED = 4;
-export const WORK_LENGTH = 5;
+/** Time just before its kernels, and outside them, that the driver counts as busy. */
+export const MARGIN = 5;
+export const WORK_LENGTH = 6;
+
+/** NVML sees each kernel as this much longer than it is. Fitted on an H100: docs/nvml.md. */
+const KERNEL_MARGIN_NS = 1800;
+/** Tracing itself parts queued kernels by up to this much, so between bursts that gap is not there. */
+const TRACING_GAP_NS = 300;
+
+/** The margin of a kernel that starts `gapNs` after all earlier ones have ended. */
+export function marginNs(gapNs: number): number {
+  if (gapNs <= TRACING_GAP_NS) return 0;
+  return gapNs < KERNEL_MARGIN_NS ? gapNs : KERNEL_MARGIN_NS;
+}
 
 /** Counts a share as holding the GPU while any of its processes holds it or runs on it. */
 export class Presence {
@@ -34,6 +47,8 @@ export class Lane {
   readonly runningIn = new Int32Array(3);
   fill = 0;
   runningUnsized = 0;
+  /** The next kernel's margin reaches back no further. */
+  kernelEndNs = 0;
   readonly work = new Float64Array(WORK_LENGTH);
 
   constructor(

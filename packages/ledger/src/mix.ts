@@ -1,10 +1,12 @@
 import { apportion } from './apportion';
-import { FILLED_SM, UNSIZED, WORK_LENGTH } from './lane';
+import { FILLED_SM, MARGIN, UNSIZED, WORK_LENGTH } from './lane';
 import { TRACED_STATES } from './states';
 import type { ShareTally, Tally } from './tally';
 
 /** How many samples with traced work a mix remembers. */
 const RECENT_SAMPLES = 16;
+/** Tracing slows a launch-bound job, so the same work can read this much busier without it. */
+const MAX_SPEEDUP = 1.5;
 
 function busyNsOf(work: Float64Array): number {
   return TRACED_STATES.reduce((sumNs, _, state) => sumNs + work[state]!, 0);
@@ -12,7 +14,7 @@ function busyNsOf(work: Float64Array): number {
 
 /** What kind of work a process's recent bursts showed. It says nothing of how much there was. */
 export class Mix {
-  private readonly recent: Float64Array[] = [];
+  private readonly recent: { work: Float64Array; busyPercent: number }[] = [];
   private readonly sums = new Float64Array(WORK_LENGTH);
 
   get isKnown(): boolean {
@@ -20,11 +22,22 @@ export class Mix {
   }
 
   /** Takes a lane's work during one sample. */
-  add(work: Float64Array): void {
+  add(work: Float64Array, busyPercent: number): void {
     const { recent, sums } = this;
     if (busyNsOf(work) === 0) return;
-    if (recent.push(work) > RECENT_SAMPLES) recent.shift();
-    sums.forEach((_, i) => (sums[i] = recent.reduce((sum, each) => sum + each[i]!, 0)));
+    if (recent.push({ work, busyPercent }) > RECENT_SAMPLES) recent.shift();
+    sums.forEach((_, i) => (sums[i] = recent.reduce((sum, each) => sum + each.work[i]!, 0)));
+  }
+
+  /**
+   * The part of `seenNs`, which a sample of `busyPercent` counts as busy, that was not margins. What
+   * is far beyond the bursts' samples is some other work, and stays whole.
+   */
+  withoutMargins(seenNs: number, busyPercent: number): number {
+    const { recent, sums } = this;
+    const alikePercent = MAX_SPEEDUP * Math.max(...recent.map((each) => each.busyPercent));
+    const alikeNs = busyPercent > alikePercent ? (seenNs * alikePercent) / busyPercent : seenNs;
+    return seenNs - Math.round((alikeNs * sums[MARGIN]!) / (busyNsOf(sums) + sums[MARGIN]!));
   }
 
   /** Counts busy time as work of this mix. */

@@ -54,10 +54,13 @@ export class SampledTime {
     this.quiets.push(quiet);
   }
 
-  /** Busy time that nothing explains goes first where records are missing, then to strangers. */
-  close(): void {
+  /**
+   * Busy time that nothing explains goes first where records are missing, then to strangers.
+   * `marginsNs` is what the driver added to the traced kernels.
+   */
+  close(marginsNs: number): void {
     const { sample, quiets, lengthNs } = this;
-    const explainedNs = lengthNs - totalNs(quiets);
+    const explainedNs = lengthNs - totalNs(quiets) + marginsNs;
     const busyNs = Math.round((lengthNs * sample.busyPercent) / 100);
     const unexplainedNs = Math.max(0, busyNs - explainedNs);
     const blind = quiets.filter(({ suspects }) => suspects !== null);
@@ -73,25 +76,31 @@ export class SampledTime {
     const weights = quiets.map(({ lengthNs }) => lengthNs);
     apportion(fittingNs, weights).forEach((partNs, i) => {
       const { lengthNs, holders, suspects } = quiets[i]!;
-      chargeEqually(this.tally, 'idle', lengthNs - partNs, holders);
-      this.chargeBusy(partNs, suspects ?? []);
+      const chargedNs = this.chargeBusy(partNs, suspects ?? []);
+      chargeEqually(this.tally, 'idle', lengthNs - chargedNs, holders);
     });
     return busyNs - fittingNs;
   }
 
-  private chargeBusy(busyNs: number, suspects: readonly Suspect[]): void {
+  /** Returns how much of what the driver saw was work. */
+  private chargeBusy(seenNs: number, suspects: readonly Suspect[]): number {
     const { tally } = this;
     if (suspects.length === 0) {
-      tally.stateNs.untraced += busyNs;
-      tally.unchargedNs += busyNs;
+      tally.stateNs.untraced += seenNs;
+      tally.unchargedNs += seenNs;
     }
+    let chargedNs = seenNs;
     const equalWeights = suspects.map(() => 1);
-    apportion(busyNs, equalWeights).forEach((partNs, i) => {
+    apportion(seenNs, equalWeights).forEach((partNs, i) => {
       const suspect = suspects[i]!;
       const { betweenBursts, mix, share } = suspect;
-      if (betweenBursts && mix.isKnown) mix.charge(partNs, this.smCount, tally, share);
-      else chargeEqually(tally, 'untraced', partNs, [suspect]);
+      if (!betweenBursts || !mix.isKnown)
+        return chargeEqually(tally, 'untraced', partNs, [suspect]);
+      const workNs = mix.withoutMargins(partNs, this.sample.busyPercent);
+      mix.charge(workNs, this.smCount, tally, share);
+      chargedNs -= partNs - workNs;
     });
+    return chargedNs;
   }
 }
 

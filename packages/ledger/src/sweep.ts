@@ -1,5 +1,5 @@
 import { MinHeap } from './heap';
-import { FILLED_SM, Lane, Presence, UNSIZED } from './lane';
+import { FILLED_SM, Lane, MARGIN, marginNs, Presence, UNSIZED } from './lane';
 import {
   COMMUNICATION,
   COMPUTE,
@@ -80,7 +80,9 @@ export class Sweep {
 
   /** A party's work since this was last asked, which also goes to its share. */
   takeWork(party: number): Float64Array {
-    const { work, share } = this.lanes[party]!;
+    const lane = this.lanes[party]!;
+    const { work, share } = lane;
+    lane.kernelEndNs = Math.max(lane.kernelEndNs, this.nowNs);
     addBusyTime(share, work);
     share.filledSmNs += work[FILLED_SM]!;
     const taken = work.slice();
@@ -127,11 +129,14 @@ export class Sweep {
   private skim(toNs: number): number {
     const { run, party, shiftNs } = this.cursors[this.waiting.minValue]!;
     const { rows } = run;
-    const { work, share, presence } = this.lanes[party]!;
+    const lane = this.lanes[party]!;
+    const { work, share, presence } = lane;
     const limitNs = Math.min(toNs, this.waiting.secondKey) - shiftNs;
     let busyNs = 0;
     let filledSmNs = 0;
     let kernels = 0;
+    let marginsNs = 0;
+    let kernelEndNs = lane.kernelEndNs - shiftNs;
     let at = run.next;
     for (; at + ROW_LENGTH < rows.length; at += ROW_LENGTH) {
       const endNs = rows[at + 1]!;
@@ -144,6 +149,8 @@ export class Sweep {
       this.stateNs[state]! += lengthNs;
       if (state === TRANSFER) continue;
       kernels++;
+      marginsNs += marginNs(rows[at]! - kernelEndNs);
+      kernelEndNs = endNs;
       filledSmNs += lengthNs * Math.min(tag >> FILL_SHIFT, this.smCount);
       if (tag >> FILL_SHIFT > 0 || lengthNs === 0) continue;
       this.tally.unsized = true;
@@ -156,6 +163,8 @@ export class Sweep {
     this.started += (at - run.next) / ROW_LENGTH;
     share.operations += (at - run.next) / ROW_LENGTH;
     share.kernels += kernels;
+    work[MARGIN]! += marginsNs;
+    lane.kernelEndNs = kernelEndNs + shiftNs;
     work[FILLED_SM]! += filledSmNs;
     this.tally.filledSmNs += filledSmNs;
     presence.visit(busyNs);
@@ -195,6 +204,10 @@ export class Sweep {
       this.started++;
       lane.share.operations++;
       if (state !== TRANSFER) lane.share.kernels++;
+    }
+    if (state !== TRANSFER) {
+      lane.work[MARGIN]! += marginNs(this.nowNs - lane.kernelEndNs);
+      if (endNs > lane.kernelEndNs) lane.kernelEndNs = endNs;
     }
     if (endNs <= this.nowNs) return;
     if (fill === 0 && state !== TRANSFER) {

@@ -27,6 +27,15 @@ const operation = (longSeconds: number) =>
     ),
   });
 
+/** Microseconds long and apart, around the edges of samples, so that the driver's margins matter. */
+const briefOperation = fc
+  .tuple(operation(1), fc.constantFrom(3e9, 10e9), fc.integer({ min: -8, max: 8 }), fc.nat(4))
+  .map(([base, edgeNs, start, length]) => ({
+    ...base,
+    startNs: edgeNs + start * 700,
+    durationNs: length * 600,
+  }));
+
 const fullyTraced = {
   job: fc.constantFrom('a', 'b'),
   rank: fc.constantFrom(null, 0),
@@ -49,6 +58,10 @@ const reason = fc.constantFrom('sampled', 'sampled', 'sampled', 'standby', 'yiel
 /** Samples follow each other, and a null percentage is a hole. Each stall has its own stream. */
 const sampledPlan = fc.record({
   ...fullyTraced,
+  operations: fc.oneof(
+    fullyTraced.operations,
+    fc.array(briefOperation, { maxLength: 16, size: 'max' }),
+  ),
   holdNs: fc.tuple(nanoseconds(8), nanoseconds(8)),
   exitNs: nanoseconds(30).map((ns) => ns + 15e9),
   gaps: fc.array(fc.tuple(nanoseconds(30), nanoseconds(25), reason), { maxLength: 3 }),

@@ -16,6 +16,7 @@ function setUp(compactAt = 1e6) {
   push('hold', 0);
   return {
     source,
+    origin,
     push,
     pause: (from, to, reason) => push('gap', from, { endNs: at(to), reason, lostRecords: 0 }),
     sample: (from, busyPercent) =>
@@ -46,6 +47,31 @@ test("a sampled run has the driver's utilization and the bursts' mix, and says s
   expect(formatReport(report, { color: false, columns: 100 })).toContain(
     "Traced 2.0% of this time. The rest is an estimate from the driver's utilization.",
   );
+});
+
+// The driver sees each kernel of 1.2 µs as 3 µs, or as the whole period if that is shorter.
+test.each([
+  ['microsecond kernels lose their margins', 10_000, 30, 30, 1200 * 0.12],
+  ['and can go faster untraced', 10_000, 30, 45, 24 + 180],
+  ['close ones lose only the gaps between them', 2000, 100, 100, 1200 * 0.6],
+  ['queued ones lose nothing, as tracing made their gaps', 1250, 100, 100, 20 * 0.96 + 1180],
+  ['work that is unlike the bursts is mostly kept', 10_000, 30, 100, 24 + 1000 - 450 * 0.6],
+  ['a standby is never corrected', 10_000, 30, 30, 24 + 300, 'standby'],
+])('between bursts, %s', (_, periodNs, burstPercent, laterPercent, busyMs, reason = 'sampled') => {
+  const { source, origin, push, pause, sample } = setUp();
+  const rows = Array.from({ length: Math.floor((20 * MS) / periodNs) }, (_, i) => ({
+    startNs: i * periodNs,
+    durationNs: 1200,
+  }));
+  source.push(kernelBatch(origin, rows));
+  pause(20, 200, 'sampled');
+  sample(0, burstPercent);
+  pause(200, 1200, reason);
+  for (let ms = 200; ms < 1200; ms += 200) sample(ms, laterPercent);
+  push('exit', 1200);
+  const [{ busyNs, idleNs }] = source.gpus();
+  expect(busyNs / MS).toBeCloseTo(busyMs, 0);
+  expect(busyNs + idleNs).toBe(1200 * MS);
 });
 
 test.each([

@@ -2,7 +2,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { compile, injection, scratchFile } from './harness';
-import { jsonLines, lossesOf, ofType } from './timeline';
+import { jsonLines, lossesOf, ofType, toMs } from './timeline';
 import { trial } from './trial';
 
 const SECONDS = '12';
@@ -66,4 +66,38 @@ trial('bursts keep coming in a job that launches without a break', 30, async (t)
     8100,
   );
   t.none('losses', lossesOf(events));
+});
+
+/** Runs so many steps of each of the benchmark's workloads, and adds the time that each took. */
+async function traceSteps(t, stepsByWorkload, budget) {
+  const orders = Object.entries(stepsByWorkload).map(([name, n]) => `load ${name}\nrun 0 ${n}`);
+  const worker = join(__dirname, 'overhead/worker.py');
+  const command = ['sh', '-c', 'echo "$0" | python3 "$1" warpwatch', orders.join('\n'), worker];
+  const run = await t.trace(command, { flags: ['--budget', budget] });
+  const [{ atNs, monotonicNs }] = ofType(run.events, 'anchor');
+  const spans = [...run.stdout.matchAll(/^reply (\d+) (\d+)$/gm)].map(([, ...times]) =>
+    times.map((ns) => toMs(BigInt(ns) + atNs - monotonicNs)),
+  );
+  return { ...run, spans };
+}
+
+trial('sampled decoding, eager or as queued graphs, is within 3 points', 40, async (t) => {
+  const tracedSteps = { eager: 40, graph: 200 };
+  const sampledSteps = { eager: 350, graph: 2500 };
+  const full = await traceSteps(t, tracedSteps, 'off');
+  for (const [i, name] of Object.keys(tracedSteps).entries()) {
+    const [fromMs, endMs] = full.spans[i];
+    // They run on one stream, so their sum is their union.
+    const kernels = full.kernels.filter(({ startMs }) => startMs >= fromMs && startMs < endMs);
+    const stepMs = kernels.reduce((sum, it) => sum + it.durationMs, 0) / tracedSteps[name];
+
+    const { gpu, spans } = await traceSteps(t, { [name]: sampledSteps[name] }, '1');
+    const elapsedMs = spans[0][1] - spans[0][0];
+    const truth = (stepMs * sampledSteps[name]) / elapsedMs;
+    // Loading adds only a few milliseconds of work.
+    const utilization = gpu.busyNs / 1e6 / elapsedMs;
+    t.note(name, { utilization, truth, coverage: gpu.coverage });
+    t.between(`${name}: utilization`, utilization, truth - 0.03, truth + 0.03);
+    t.between(`${name}: coverage`, gpu.coverage, 0.001, 0.7);
+  }
 });

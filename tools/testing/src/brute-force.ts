@@ -64,6 +64,10 @@ export interface OracleCount {
 }
 
 const WINDOW_NS = 10_000_000_000n;
+/** The driver counts a kernel from this long before its start. */
+const HEAD_START_NS = 1800;
+/** A wait that is no longer than this is tracing's own doing, and no head start. */
+const OWN_WAIT_NS = 300n;
 const PAUSES = ['sampled', 'standby', 'yielded'];
 const PRECEDENCE = ['compute', 'communication', 'transfer'] as const;
 
@@ -143,13 +147,32 @@ function groupBySample(pieces: readonly Piece[], breaks: readonly bigint[]): Pie
   return groups;
 }
 
+/** The time in a group in which the process ran no kernel, and one of the group's was about to. */
+function headStartsNs(process: OracleProcess, group: readonly Piece[]): number {
+  const kernels = process.operations.filter(({ state }) => state !== 'transfer');
+  const hasWaited = (atNs: bigint): boolean =>
+    atNs - group[0]!.atNs > OWN_WAIT_NS &&
+    kernels.every(({ startNs, endNs }) => startNs >= atNs || atNs - endNs > OWN_WAIT_NS);
+  const starters = group.filter(({ atNs }) => kernels.some(({ startNs }) => startNs === atNs));
+  return sum(
+    group.map(({ atNs, lengthNs }) => {
+      const next = starters.find((piece) => piece.atNs > atNs);
+      if (!next || !hasWaited(next.atNs) || kernels.some((kernel) => covers(kernel, atNs)))
+        return 0;
+      const earlyNs = Math.max(0, Number(next.atNs - atNs) - HEAD_START_NS);
+      return Math.max(0, lengthNs - earlyNs);
+    }),
+  );
+}
+
 /** The fraction of a blind or quiet piece that its sample shows to be busy. */
-function busyFraction({ kind, sample }: Piece, group: readonly Piece[]): number {
+function busyFraction(gpu: OracleGpu, { kind, sample }: Piece, group: readonly Piece[]): number {
   if (!sample) return 0;
   const timeIn = (...kinds: Piece['kind'][]): number =>
     sum(group.filter((piece) => kinds.includes(piece.kind)).map((piece) => piece.lengthNs));
   const busyNs = (timeIn('traced', 'stalled', 'blind', 'quiet') * sample.busyPercent) / 100;
-  const extraNs = busyNs - timeIn('traced', 'stalled');
+  const earlyNs = sum(gpu.processes.map((p) => headStartsNs(p, group)));
+  const extraNs = busyNs - timeIn('traced', 'stalled') - earlyNs;
   // Only declared holds are weighed against the driver's count of processes.
   const holders = new Set(
     group.flatMap(({ works, atNs }) =>
@@ -161,8 +184,14 @@ function busyFraction({ kind, sample }: Piece, group: readonly Piece[]): number 
   return Math.max(0, Math.min(1, mineNs / timeIn(kind)));
 }
 
+interface Mix extends Work {
+  /** The fraction of what the driver saw of that work that was head starts. */
+  readonly excess: number;
+  readonly topPercent: number;
+}
+
 /** What a process did in the last 16 samples in which it did anything, over its busy time. */
-function mixOf(process: OracleProcess, groups: readonly Piece[][]): Work | null {
+function mixOf(process: OracleProcess, groups: readonly Piece[][]): Mix | null {
   const total = (pieces: readonly Piece[], valueOf: (work: Work) => number): number =>
     sum(
       pieces.flatMap(({ works, lengthNs }) =>
@@ -170,15 +199,16 @@ function mixOf(process: OracleProcess, groups: readonly Piece[][]): Work | null 
       ),
     );
   const busy = (work: Work): number => work.compute + work.communication + work.transfer;
-  const recent = groups
-    .filter((group) => group[0]!.sample && total(group, busy) > 0)
-    .slice(-16)
-    .flat();
+  const bursts = groups.filter((group) => group[0]!.sample && total(group, busy) > 0).slice(-16);
+  const recent = bursts.flat();
   if (recent.length === 0) return null;
   const mean = (valueOf: (work: Work) => number): number =>
     total(recent, valueOf) / total(recent, busy);
+  const earlyNs = sum(bursts.map((group) => headStartsNs(process, group)));
   return {
     process,
+    excess: earlyNs / (earlyNs + total(recent, busy)),
+    topPercent: Math.max(...recent.map(({ sample }) => sample!.busyPercent)),
     compute: mean((work) => work.compute),
     communication: mean((work) => work.communication),
     transfer: mean((work) => work.transfer),
@@ -248,15 +278,21 @@ export function bruteForce(
       else if (kind === 'traced') works.forEach((work) => charge(work, lengthNs));
       else if (kind === 'stalled') split('untraced', lengthNs, piece.stalled);
       else {
-        const busyNs = busyFraction(piece, group) * lengthNs;
+        const busyNs = busyFraction(gpu, piece, group) * lengthNs;
         split('idle', lengthNs - busyNs, holders);
         const suspects = holders.filter((p) => reasonsAt(p, atNs).length > 0);
         if (suspects.length === 0) split('untraced', busyNs, []);
         for (const suspect of suspects) {
           const isSampled = reasonsAt(suspect, atNs).every((reason) => reason === 'sampled');
           const mix = isSampled && mixOf(suspect, groups.slice(0, index + 1));
-          if (mix) charge(mix, busyNs / suspects.length);
-          else split('untraced', busyNs / suspects.length, [suspect]);
+          const seenNs = busyNs / suspects.length;
+          if (!mix || seenNs === 0) {
+            split('untraced', seenNs, [suspect]);
+            continue;
+          }
+          const alike = Math.min(1, (1.5 * mix.topPercent) / piece.sample!.busyPercent);
+          split('idle', seenNs * alike * mix.excess, holders);
+          charge(mix, seenNs * (1 - alike * mix.excess));
         }
       }
     }
