@@ -52,7 +52,9 @@ const isNamed = (point) => point.attributes['gpu.kernel.name'] !== '(other)';
 
 test.each([
   [1, 200],
-  [25, 4000],
+  // After 19 of them, each takes half of what is left: 100, 50, 25, 13, 6 and 3.
+  [25, 3997],
+  [40, 4000],
 ])('%i processes get %i kernel names, and exact totals', (processes, names) => {
   const batches = Array.from({ length: processes }, () => kernelBatch(originOf(), manyNames()));
   const normalizer = fold(batches);

@@ -10,6 +10,7 @@ import {
   type Point,
 } from '@warpwatch/telemetry';
 import { Durations } from './durations';
+import { ownerOf, Shares } from './shares';
 import { directionName } from './templates';
 import { Lanes, LINGER_MS, OTHER, OTHER_WORKLOAD, workloadOf, type Workload } from './workload';
 
@@ -33,6 +34,8 @@ interface TransferSeries {
 /** The series of one workload. Processes that have the same labels share them. */
 interface Group {
   readonly workload: Workload;
+  /** Who pays for it, and for its names. */
+  readonly owner: string;
   readonly sinceMs: number;
   readonly kernels: Map<string, KernelSeries>;
   readonly transfers: Map<string, TransferSeries>;
@@ -52,9 +55,10 @@ interface Lane {
 /** Folds every record into cumulative series. */
 export class OperationMetrics implements MetricSource {
   private readonly groups = new Map<string, Group>();
-  private names = 0;
+  private readonly workloads = new Shares(MAX_WORKLOADS);
+  private readonly names = new Shares(MAX_NAMES);
   private readonly lanes = new Lanes<Lane>((process, gpu) => {
-    const group = this.groupFor(workloadOf(process, gpu));
+    const group = this.groupFor(workloadOf(process, gpu), ownerOf(process));
     group.lanes++;
     return { group, byNameId: [], byDirection: { memcpy: [], memset: [] } };
   });
@@ -91,7 +95,8 @@ export class OperationMetrics implements MetricSource {
     for (const [key, group] of this.groups) {
       if (group.lanes > 0 || readAtMs < group.endedAtMs + LINGER_MS) continue;
       this.groups.delete(key);
-      this.names -= group.names;
+      this.names.give(group.owner, group.names);
+      if (group.workload !== OTHER_WORKLOAD) this.workloads.give(group.owner);
     }
   }
 
@@ -126,24 +131,23 @@ export class OperationMetrics implements MetricSource {
     let series = group.kernels.get(key);
     if (series) return series;
     if (kernelName !== OTHER) {
-      const isFull = group.names === MAX_NAMES_PER_WORKLOAD || this.names === MAX_NAMES;
+      const isFull = group.names === MAX_NAMES_PER_WORKLOAD || !this.names.take(group.owner);
       if (isFull) return this.kernelSeries(group, OTHER, kernelClass);
       group.names++;
-      this.names++;
     }
     group.kernels.set(key, (series = { kernelName, kernelClass, durations: new Durations() }));
     return series;
   }
 
-  private groupFor(workload: Workload): Group {
+  private groupFor(workload: Workload, owner: string): Group {
     const key = JSON.stringify(workload);
     let group = this.groups.get(key);
     if (group) return group;
-    if (this.groups.size >= MAX_WORKLOADS && workload !== OTHER_WORKLOAD) {
-      return this.groupFor(OTHER_WORKLOAD);
+    if (workload !== OTHER_WORKLOAD && !this.workloads.take(owner)) {
+      return this.groupFor(OTHER_WORKLOAD, OTHER);
     }
     const series = { kernels: new Map(), transfers: new Map(), names: 0 };
-    group = { workload, sinceMs: Date.now(), ...series, lanes: 0, endedAtMs: 0 };
+    group = { workload, owner, sinceMs: Date.now(), ...series, lanes: 0, endedAtMs: 0 };
     this.groups.set(key, group);
     return group;
   }

@@ -55,6 +55,7 @@ export class SpanWriter {
     const { templates, lane } = this.devices.get(process, batch.gpu);
     const spans = new SpanBatch(batch.count, integerColumns(batch));
     templates.fill(batch, spans.templates);
+    Templates.trim(Array.from(this.devices.of(process), (device) => device.templates));
     lane.write(spans, batch, batch.columns.streamId);
   }
 

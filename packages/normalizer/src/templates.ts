@@ -14,7 +14,7 @@ import type { Workload } from './workload';
 
 const { operation, kernelName, fullName, kernelClass, direction, stream } = OPERATION_ATTRIBUTES;
 
-/** A kernel can be launched in any number of shapes. Past this size, the templates start afresh. */
+/** A kernel can be launched in any number of shapes. Past this size, a process's templates start afresh. */
 const MAX_KERNEL_TEMPLATE_BYTES = 16_000_000;
 /** Roughly, once encoded, and without the kernel's full name. */
 const KERNEL_TEMPLATE_BYTES = 2000;
@@ -37,6 +37,16 @@ export class Templates {
     this.workload = attributesOf(WORKLOAD_ATTRIBUTES, workload);
     this.slice = this.template('stream', {});
     this.memset = this.template('memset', { [operation.key]: 'memset' });
+  }
+
+  /** Holds one process's templates to the limit together, however many GPUs it claims. */
+  static trim(all: readonly Templates[]): void {
+    const bytes = all.reduce((sum, { kernelBytes }) => sum + kernelBytes, 0);
+    if (bytes <= MAX_KERNEL_TEMPLATE_BYTES) return;
+    for (const templates of all) {
+      templates.kernels = [];
+      templates.kernelBytes = 0;
+    }
   }
 
   /** Sets `into[row]` for each row of the batch. */
@@ -66,10 +76,7 @@ export class Templates {
       ...occupancyAttributes(batch, row),
     });
     if (nameId >= batch.names.length) return template;
-    if (this.kernelBytes > MAX_KERNEL_TEMPLATE_BYTES) {
-      this.kernels = [];
-      this.kernelBytes = 0;
-    }
+    Templates.trim([this]);
     this.kernelBytes += KERNEL_TEMPLATE_BYTES + info.fullName.length;
     (this.kernels[nameId] ??= new Map<number, SpanTemplate>()).set(shape, template);
     return template;

@@ -35,7 +35,8 @@ export class Environment {
       value: number,
     ): void => {
       if (Number.isNaN(value)) return;
-      if (!scope.set(metric, labels, value, true)) reporter.skip(batch, 'over_limit');
+      if (!scope.set(metric, labels, value, true, reporter.owner))
+        reporter.skip(batch, 'over_limit');
     };
     const metrics = HARDWARE_METRICS;
 

@@ -9,6 +9,7 @@ import {
   type ScalarMetric,
   type SpanTemplate,
 } from '@warpwatch/telemetry';
+import { ownerOf } from '../shares';
 import { workloadOf, type Workload } from '../workload';
 import { column, threadIdsOf } from './fields';
 import { Memo } from './memo';
@@ -27,6 +28,8 @@ export type Subject = Pick<DetailBatch, 'kind' | 'gpu'>;
 
 /** Where the details of one process go: its series, and its spans. */
 export class Reporter {
+  /** Who pays for the series that it makes. */
+  readonly owner: string;
   private readonly gpus = new Map<number, Gpu>();
   private readonly scopes = new Set<Scope>();
   private readonly scopeByGpu = new Memo<Gpu | null, Scope>(MAX_GPUS);
@@ -36,7 +39,9 @@ export class Reporter {
     private readonly process: TracedProcess,
     private readonly table: SeriesTable,
     private readonly onSpans: (spans: DetailSpans) => void,
-  ) {}
+  ) {
+    this.owner = ownerOf(process);
+  }
 
   noteGpu(gpu: Gpu): void {
     if (this.gpus.size < MAX_GPUS) this.gpus.set(gpu.device, gpu);
@@ -73,7 +78,7 @@ export class Reporter {
     value: number,
   ): void {
     if (Number.isNaN(value)) this.skip(subject, 'unreadable');
-    else if (!scope.set(metric, labels, value, false)) this.skip(subject, 'over_limit');
+    else if (!scope.set(metric, labels, value, false, this.owner)) this.skip(subject, 'over_limit');
   }
 
   skip({ kind, gpu }: Subject, reason: SkipReason, count = 1): void {
@@ -124,7 +129,7 @@ export class Reporter {
   }
 
   private use(workload: Workload): Scope {
-    const scope = this.table.scopeOf(workload);
+    const scope = this.table.scopeOf(workload, this.owner);
     if (!this.scopes.has(scope)) scope.users++;
     this.scopes.add(scope);
     return scope;

@@ -12,6 +12,7 @@ import {
   type ValuesOf,
 } from '@warpwatch/telemetry';
 import { Durations } from '../durations';
+import { Shares } from '../shares';
 import { LINGER_MS, MAX_LABEL_LENGTH, OTHER, OTHER_WORKLOAD, type Workload } from '../workload';
 
 const MAX_SERIES_PER_METRIC = 200;
@@ -32,6 +33,8 @@ export interface Total {
 interface Series extends Total {
   readonly attributes: Attributes;
   readonly durations: Durations | null;
+  /** Who pays for it. Nobody does for an overflow series. */
+  readonly owner: string | null;
   expiresAtMs: number;
 }
 
@@ -51,8 +54,10 @@ export class Scope {
   private readonly byMetric = new Map<Metric, Map<string, Series>>();
 
   constructor(
-    private readonly workload: Workload,
-    private readonly all: { seriesCount: number },
+    readonly workload: Workload,
+    /** The first to use it. */
+    readonly owner: string,
+    private readonly shares: Shares,
   ) {}
 
   /** The result stays valid while the scope has users, so a hot path can keep it. */
@@ -73,8 +78,9 @@ export class Scope {
     labels: Labels<Set>,
     value: number,
     isSample: boolean,
+    owner: string,
   ): boolean {
-    const series = this.workload !== OTHER_WORKLOAD && this.find(metric, labels, true);
+    const series = this.workload !== OTHER_WORKLOAD && this.find(metric, labels, owner);
     if (!series) return false;
     series.value = value;
     if (isSample) series.expiresAtMs = Date.now() + SAMPLE_LIFE_MS;
@@ -91,27 +97,27 @@ export class Scope {
 
   expire(nowMs: number): void {
     for (const all of this.byMetric.values()) {
-      for (const [key, { expiresAtMs }] of all) {
+      for (const [key, { owner, expiresAtMs }] of all) {
         if (expiresAtMs > nowMs) continue;
         all.delete(key);
-        this.all.seriesCount--;
+        if (owner !== null) this.shares.give(owner);
       }
     }
   }
 
   private orOverflow(metric: Metric, labels: AnyLabels): Series {
-    const series = this.find(metric, labels, true);
+    const series = this.find(metric, labels, this.owner);
     return (
       series ??
       this.find(
         metric,
         mapLabels(labels, () => OTHER),
-        false,
+        null,
       )!
     );
   }
 
-  private find(metric: Metric, given: AnyLabels, isCapped: boolean): Series | null {
+  private find(metric: Metric, given: AnyLabels, owner: string | null): Series | null {
     const labels = mapLabels(given, (value) =>
       typeof value === 'string' ? clip(value, MAX_LABEL_LENGTH) : value,
     );
@@ -120,30 +126,38 @@ export class Scope {
     const key = JSON.stringify(Object.keys(metric.attributes).map((name) => labels[name]));
     let series = all.get(key);
     if (series) return series;
-    const isFull = all.size >= MAX_SERIES_PER_METRIC || this.all.seriesCount >= MAX_SERIES;
-    if (isFull && isCapped) return null;
+    if (owner !== null && !(this.hasRoom(all, owner) && this.shares.take(owner))) return null;
     const attributes = attributesOf(metric.attributes, { ...this.workload, ...labels });
     const durations = metric.kind === 'histogram' ? new Durations() : null;
-    all.set(key, (series = { attributes, durations, value: 0, expiresAtMs: Infinity }));
-    this.all.seriesCount++;
+    all.set(key, (series = { attributes, durations, owner, value: 0, expiresAtMs: Infinity }));
     return series;
+  }
+
+  /** All processes report on the hardware, so there each may fill half of what the others leave. */
+  private hasRoom(all: ReadonlyMap<string, Series>, owner: string): boolean {
+    let free = MAX_SERIES_PER_METRIC - all.size;
+    if (this.workload.pid === null && this.workload.job === null) {
+      for (const series of all.values()) if (series.owner === owner) free--;
+    }
+    return free > 0;
   }
 }
 
 /** Every series that comes from details, within caps. */
 export class SeriesTable implements MetricSource {
-  seriesCount = 0;
+  private readonly seriesShares = new Shares(MAX_SERIES);
+  private readonly scopeShares = new Shares(MAX_SCOPES);
   private readonly scopes = new Map<string, Scope>();
 
   /** Processes that have the same labels share a scope. */
-  scopeOf(workload: Workload): Scope {
+  scopeOf(workload: Workload, owner: string): Scope {
     const key = JSON.stringify(workload);
     let scope = this.scopes.get(key);
     if (scope) return scope;
-    if (this.scopes.size >= MAX_SCOPES && workload !== OTHER_WORKLOAD) {
-      return this.scopeOf(OTHER_WORKLOAD);
+    if (workload !== OTHER_WORKLOAD && !this.scopeShares.take(owner)) {
+      return this.scopeOf(OTHER_WORKLOAD, OTHER);
     }
-    this.scopes.set(key, (scope = new Scope(workload, this)));
+    this.scopes.set(key, (scope = new Scope(workload, owner, this.seriesShares)));
     return scope;
   }
 
@@ -155,7 +169,9 @@ export class SeriesTable implements MetricSource {
     for (const [key, scope] of this.scopes) {
       const isOver = scope.users === 0 && readAtMs >= scope.endedAtMs + LINGER_MS;
       scope.expire(isOver ? Infinity : readAtMs);
-      if (isOver) this.scopes.delete(key);
+      if (!isOver) continue;
+      this.scopes.delete(key);
+      if (scope.workload !== OTHER_WORKLOAD) this.scopeShares.give(scope.owner);
     }
   }
 }
