@@ -1,6 +1,12 @@
 import fc from 'fast-check';
 import { Allowance, Quota } from './quota';
 
+test('an owner leaves room for its sibling', () => {
+  const quota = new Quota(1024);
+  const [greedy, sibling] = [0, 1].map(() => new Allowance(quota, 0));
+  expect([greedy.resize(385), greedy.resize(384), sibling.resize(96)]).toEqual([false, true, true]);
+});
+
 test('whatever four uids ask for, room is left for a fifth, and all of it comes back', () => {
   const request = fc.tuple(fc.nat(7), fc.nat(600));
   fc.assert(

@@ -1,42 +1,57 @@
-/** Shares a total between uids. Each may hold half of what the others leave, so room remains. */
+import type { TenantId } from './tenant-id';
+
+/** How much an owner may hold of what its tenant's other owners leave. */
+const OWNER_FRACTION = 3 / 4;
+
+/** Shares a total between tenants. Each may hold half of what the others leave, so room remains. */
 export class Quota {
-  private readonly heldByUid = new Map<number, number>();
+  private readonly heldByTenant = new Map<TenantId, number>();
   private held = 0;
 
   constructor(private readonly total: number) {}
 
-  take(uid: number, amount: number): boolean {
-    const own = this.heldByUid.get(uid) ?? 0;
-    if (2 * (own + amount) > this.total - (this.held - own)) return false;
-    this.change(uid, amount);
+  /** How much more the tenant may take. */
+  roomFor(tenant: TenantId): number {
+    const own = this.heldByTenant.get(tenant) ?? 0;
+    return (this.total - (this.held - own)) / 2 - own;
+  }
+
+  take(tenant: TenantId, amount: number): boolean {
+    if (amount > this.roomFor(tenant)) return false;
+    this.change(tenant, amount);
     return true;
   }
 
-  give(uid: number, amount: number): void {
-    this.change(uid, -amount);
+  give(tenant: TenantId, amount: number): void {
+    this.change(tenant, -amount);
   }
 
-  private change(uid: number, amount: number): void {
-    const own = (this.heldByUid.get(uid) ?? 0) + amount;
+  private change(tenant: TenantId, amount: number): void {
+    const own = (this.heldByTenant.get(tenant) ?? 0) + amount;
     this.held += amount;
-    if (own === 0) this.heldByUid.delete(uid);
-    else this.heldByUid.set(uid, own);
+    if (own === 0) this.heldByTenant.delete(tenant);
+    else this.heldByTenant.set(tenant, own);
   }
 }
 
-/** One owner's part of its uid's quota. */
+/** One owner's part of its tenant's quota. It is never all of it, so room remains for a sibling. */
 export class Allowance {
   private held = 0;
 
   constructor(
     private readonly quota: Quota,
-    private readonly uid: number,
+    private readonly tenant: TenantId,
   ) {}
+
+  canHold(amount: number): boolean {
+    const { held } = this;
+    return amount <= held || amount <= (this.quota.roomFor(this.tenant) + held) * OWNER_FRACTION;
+  }
 
   /** False, with no change, if there is no room to grow. */
   resize(amount: number): boolean {
-    if (amount <= this.held) this.quota.give(this.uid, this.held - amount);
-    else if (!this.quota.take(this.uid, amount - this.held)) return false;
+    if (!this.canHold(amount)) return false;
+    this.quota.give(this.tenant, this.held - amount);
     this.held = amount;
     return true;
   }

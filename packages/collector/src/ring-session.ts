@@ -1,4 +1,4 @@
-import { closeSync, writeSync } from 'node:fs';
+import { closeSync, fstatSync, writeSync } from 'node:fs';
 import type { RecordSink, Sample } from '@warpwatch/records';
 import type { Addon, Peer, RingReader } from './addon';
 import type { EpochClock } from './epoch-clock';
@@ -7,6 +7,11 @@ import { encodeOrders, type Orders } from './orders';
 import { parseMessages, plausibleCount } from './protocol';
 import { RingDecoder } from './ring-decoder';
 import type { Account, Tenancy } from './tenancy';
+import type { TenantId } from './tenant-id';
+
+export interface Client extends Peer {
+  readonly tenant: TenantId;
+}
 
 export interface SessionContext {
   readonly addon: Addon;
@@ -21,7 +26,11 @@ export interface SessionContext {
 
 /** One collector's socket and ring. It owns both descriptors once it is constructed. */
 export class RingSession {
+  /** What its ring held at this `performance.now()` has been delivered. */
+  caughtUpMs = -Infinity;
+  private readMs = -Infinity;
   private readonly ring: RingReader;
+  private readonly ringBytes: number;
   private decoder: RingDecoder | null = null;
   private readonly account: Account;
   /** What the last turn had no time for. Meanwhile the ring fills, and its writer counts the loss. */
@@ -30,15 +39,21 @@ export class RingSession {
 
   constructor(
     private readonly context: SessionContext,
-    readonly peer: Peer,
+    readonly peer: Client,
     private readonly ringFd: number,
   ) {
     this.ring = new context.addon.RingReader(ringFd);
-    this.account = context.tenancy.open(peer.uid);
+    this.ringBytes = Math.min(fstatSync(ringFd).size, context.scratch.length);
+    this.account = context.tenancy.open(peer.tenant);
   }
 
   get hasBacklog(): boolean {
     return this.backlog !== null;
+  }
+
+  /** Whether a full ring would fit as a backlog. */
+  get canKeepRing(): boolean {
+    return this.account.unreadBytes.canHold(this.ringBytes);
   }
 
   /**
@@ -82,6 +97,7 @@ export class RingSession {
 
   private read(): Buffer {
     const { clock, scratch } = this.context;
+    this.readMs = performance.now();
     // In this order, so that what was written just before the hang-up is read.
     this.hasGone = this.hasHungUp();
     const sizeBytes = this.ring.read(scratch);
@@ -121,6 +137,7 @@ export class RingSession {
       this.backlog = backlog ? rest : this.keep(rest);
     } else {
       this.backlog = null;
+      this.caughtUpMs = this.readMs;
       account.unreadBytes.resize(0);
     }
   }

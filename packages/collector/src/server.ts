@@ -8,9 +8,10 @@ import { listenAt, type Listener } from './listener';
 import { Sampler } from './nvml/sampler';
 import type { Orders } from './orders';
 import { HELLO_BYTES, MAX_RING_BYTES, RING_MAGIC, RING_VERSION } from './protocol';
-import { RingSession, type SessionContext } from './ring-session';
+import { RingSession, type Client, type SessionContext } from './ring-session';
 import { TAP_MAGIC, TAP_VERSION, TapRegistry } from './tap';
 import { Tenancy, type Limits } from './tenancy';
+import { tenantOf, type TenantId } from './tenant-id';
 import { hasOtherClock } from './time-namespace';
 import { Turns } from './turns';
 
@@ -32,6 +33,8 @@ export interface CollectorServerOptions {
   readonly onRejected: (message: string) => void;
   /** NVML's path, if it is not the `libnvidia-ml.so.1` that the loader finds. */
   readonly nvmlLibrary?: string;
+  /** Where peers' cgroups are read, if not in `/proc`. */
+  readonly procFolder?: string;
   readonly limits?: Partial<Limits>;
 }
 
@@ -42,8 +45,8 @@ export class CollectorServer {
   private readonly taps: TapRegistry;
   private readonly sampler: Sampler;
   /** Connections that have not said hello yet, and when they came. */
-  private readonly newcomers = new Map<Peer, bigint>();
-  private readonly turnsByUid = new Map<number, Turns>();
+  private readonly newcomers = new Map<Client, bigint>();
+  private readonly turnsByTenant = new Map<TenantId, Turns>();
   private isPollQueued = false;
   private readonly context: SessionContext;
   private timer: NodeJS.Timeout | null = setInterval(() => this.poll(), POLL_PERIOD_MS);
@@ -97,7 +100,7 @@ export class CollectorServer {
     if (!this.timer) return;
     const closingMs = performance.now();
     const isLagging = (): boolean =>
-      [...this.turnsByUid.values()].some(({ caughtUpMs }) => caughtUpMs < closingMs);
+      [...this.turnsByTenant.values()].some(({ caughtUpMs }) => caughtUpMs < closingMs);
     do this.poll();
     while (isLagging() && performance.now() < closingMs + CLOSE_LIMIT_MS);
     clearInterval(this.timer);
@@ -106,7 +109,7 @@ export class CollectorServer {
     this.sampler.close();
     this.taps.close();
     for (const peer of this.newcomers.keys()) closeSync(peer.fd);
-    for (const { sessions } of this.turnsByUid.values()) {
+    for (const { sessions } of this.turnsByTenant.values()) {
       for (const session of sessions) session.close();
     }
   }
@@ -117,14 +120,14 @@ export class CollectorServer {
     const startedMs = performance.now();
     let isBehind = !this.acceptNewcomers();
     for (const [peer, cameNs] of this.newcomers) this.greet(peer, cameNs);
-    for (const [uid, turns] of this.turnsByUid) {
+    for (const [tenant, turns] of this.turnsByTenant) {
       turns.take((session, deadlineMs) => this.pollSession(turns, session, deadlineMs));
-      if (turns.sessions.size === 0) this.turnsByUid.delete(uid);
+      if (turns.sessions.size === 0) this.turnsByTenant.delete(tenant);
       isBehind ||= turns.isBehind;
     }
     this.pollSampler();
     this.taps.endFinished(
-      (uid) => this.turnsByUid.get(uid)?.caughtUpMs ?? startedMs,
+      (uid) => Math.min(startedMs, this.caughtUpMs(uid)),
       (tap) => this.sampler.flush(tap),
     );
     if (!isBehind || this.isPollQueued) return;
@@ -134,6 +137,12 @@ export class CollectorServer {
       this.isPollQueued = false;
       this.poll();
     });
+  }
+
+  /** By uid, since a tap's processes may run in a container or a job of their own. */
+  private caughtUpMs(uid: number): number {
+    const its = [...this.turnsByTenant.values()].filter((turns) => turns.uid === uid);
+    return Math.min(...its.map(({ caughtUpMs }) => caughtUpMs));
   }
 
   private get orders(): Orders {
@@ -146,7 +155,7 @@ export class CollectorServer {
     const wasAbsent = this.sampler.isAbsent;
     this.sampler.poll();
     if (this.sampler.isAbsent === wasAbsent) return;
-    for (const { sessions } of this.turnsByUid.values()) {
+    for (const { sessions } of this.turnsByTenant.values()) {
       for (const session of sessions) session.order(this.orders);
     }
   }
@@ -160,8 +169,8 @@ export class CollectorServer {
     turns.sessions.delete(session);
     session.close();
     const { connections } = this.tenancy.quotas;
-    const { uid } = session.peer;
-    setTimeout(() => connections.give(uid, 1), LINGER_MS).unref();
+    const { tenant } = session.peer;
+    setTimeout(() => connections.give(tenant, 1), LINGER_MS).unref();
   }
 
   /** False if more may be waiting. Without a descriptor to spare, they wait for a later poll. */
@@ -169,18 +178,19 @@ export class CollectorServer {
     for (let accepted = 0; accepted < ACCEPTS_PER_POLL; accepted++) {
       const peer = this.addon.accept(this.listener.fd);
       if (!peer) return true;
-      if (this.tenancy.quotas.connections.take(peer.uid, 1)) {
-        this.newcomers.set(peer, this.clock.monotonicNs);
+      const tenant = tenantOf(peer, this.options.procFolder);
+      if (this.tenancy.quotas.connections.take(tenant, 1)) {
+        this.newcomers.set({ ...peer, tenant }, this.clock.monotonicNs);
         continue;
       }
       closeSync(peer.fd);
-      const message = `uid ${peer.uid} has too many connections`;
+      const message = `uid ${tenant} has too many connections`;
       this.reject(peer, new Rejection('too_many_connections', message));
     }
     return false;
   }
 
-  private greet(peer: Peer, cameNs: bigint): void {
+  private greet(peer: Client, cameNs: bigint): void {
     const hello = this.addon.receive(peer.fd);
     if (!hello && this.clock.monotonicNs - cameNs < HELLO_TIMEOUT_NS) return;
     this.newcomers.delete(peer);
@@ -193,10 +203,10 @@ export class CollectorServer {
     }
     if (typeof hello?.fd === 'number') closeSync(hello.fd);
     closeSync(peer.fd);
-    this.tenancy.quotas.connections.give(peer.uid, 1);
+    this.tenancy.quotas.connections.give(peer.tenant, 1);
   }
 
-  private admit(peer: Peer, hello: Buffer, ringFd: number | null): void {
+  private admit(peer: Client, hello: Buffer, ringFd: number | null): void {
     const magic = hello.length < HELLO_BYTES ? '' : hello.toString('latin1', 0, 4);
     // The kernel leaves out a descriptor that we have no room for.
     if (magic === RING_MAGIC && ringFd === null) {
@@ -212,15 +222,26 @@ export class CollectorServer {
     if (version !== (ringFd === null ? TAP_VERSION : RING_VERSION)) {
       throw new Rejection('wrong_version', `it speaks version ${version}; upgrade the agent`);
     }
-    if (ringFd === null) return this.taps.add(peer, hello);
+    if (ringFd === null) return this.admitTap(peer, hello);
     if (hasOtherClock(peer.pid)) {
       throw new Rejection('other_clock', 'a time namespace shifts its monotonic clock');
     }
     const session = new RingSession(this.context, peer, ringFd);
-    const turns = this.turnsByUid.get(peer.uid) ?? new Turns();
-    this.turnsByUid.set(peer.uid, turns);
+    const turns = this.turnsByTenant.get(peer.tenant) ?? new Turns(peer.uid);
+    this.turnsByTenant.set(peer.tenant, turns);
     turns.sessions.add(session);
     session.order(this.orders);
+  }
+
+  /** A tap belongs to its uid, so its place among the connections moves there. */
+  private admitTap(peer: Client, hello: Buffer): void {
+    const { connections } = this.tenancy.quotas;
+    if (connections.roomFor(peer.uid) < 1) {
+      throw new Rejection('too_many_connections', `uid ${peer.uid} has too many connections`);
+    }
+    this.taps.add(peer, hello);
+    connections.give(peer.tenant, 1);
+    connections.take(peer.uid, 1);
   }
 
   private reject(peer: Peer, error: unknown): void {

@@ -1,7 +1,10 @@
 // What all tenants together may cost the agent. docs/security.md explains each limit.
 import { readFileSync } from 'node:fs';
+import { MAX_DEVICES } from './devices';
+import { GpuIds } from './gpu-ids';
 import { Rejection, type Incident } from './incidents';
 import { Allowance, Quota } from './quota';
+import type { TenantId } from './tenant-id';
 
 const LIMITS = {
   connections: 1024,
@@ -21,14 +24,14 @@ function affordableConnections(): number {
   return Math.max(2, Math.floor((Number(limit ?? Infinity) - OWN_DESCRIPTORS) / 2));
 }
 
-/** What one process may hold, out of its uid's quotas. */
+/** What one process may hold, out of its tenant's quotas. */
 export interface Account {
   readonly nameBytes: Allowance;
   /** Copied from its ring, and not decoded yet. */
   readonly unreadBytes: Allowance;
   /** Work that waits for its GPU's description. */
   readonly waitingBytes: Allowance;
-  /** Throws if its uid has made up too many. */
+  /** Throws if it or its tenant has made up too many. */
   admitGpu(uuid: string): void;
   /** Counts each reason once. */
   report(reason: Incident): void;
@@ -39,8 +42,7 @@ export interface Account {
 export class Tenancy {
   readonly incidents = new Map<Incident, number>();
   readonly quotas: Readonly<Record<keyof Limits, Quota>>;
-  /** Never forgotten, since the ledger keeps each GPU's account for good. */
-  private readonly gpuUuids = new Set<string>();
+  private readonly gpuIds: GpuIds;
 
   constructor(overrides: Partial<Limits> = {}) {
     const limits = { ...LIMITS, ...overrides };
@@ -51,25 +53,28 @@ export class Tenancy {
       tapBytes: new Quota(limits.tapBytes),
       gpus: new Quota(limits.gpus),
     };
+    this.gpuIds = new GpuIds(this.quotas.gpus);
   }
 
   count(reason: Incident): void {
     this.incidents.set(reason, (this.incidents.get(reason) ?? 0) + 1);
   }
 
-  open(uid: number): Account {
-    const { quotas, gpuUuids } = this;
+  open(tenant: TenantId): Account {
+    const { quotas, gpuIds } = this;
+    const gpuUuids = new Set<string>();
     const reported = new Set<Incident>();
     const allowances = {
-      nameBytes: new Allowance(quotas.nameBytes, uid),
-      unreadBytes: new Allowance(quotas.backlogBytes, uid),
-      waitingBytes: new Allowance(quotas.backlogBytes, uid),
+      nameBytes: new Allowance(quotas.nameBytes, tenant),
+      unreadBytes: new Allowance(quotas.backlogBytes, tenant),
+      waitingBytes: new Allowance(quotas.backlogBytes, tenant),
     };
     return {
       ...allowances,
       admitGpu(uuid) {
-        if (!gpuUuids.has(uuid) && !quotas.gpus.take(uid, 1)) {
-          throw new Rejection('too_many_gpus', `uid ${uid} has named too many GPUs`);
+        if (gpuUuids.has(uuid)) return;
+        if (gpuUuids.size === MAX_DEVICES || !gpuIds.take(uuid, tenant)) {
+          throw new Rejection('too_many_gpus', `uid ${tenant} has named too many GPUs`);
         }
         gpuUuids.add(uuid);
       },
@@ -79,6 +84,8 @@ export class Tenancy {
       },
       close() {
         for (const allowance of Object.values(allowances)) allowance.resize(0);
+        for (const uuid of gpuUuids) gpuIds.release(uuid);
+        gpuUuids.clear();
       },
     };
   }

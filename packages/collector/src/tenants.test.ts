@@ -1,9 +1,9 @@
-// Whatever one process sends, it costs only its own data, or that of its uid.
+// Whatever one process sends, it costs only its own data, or that of its tenant.
 import { spawnSync } from 'node:child_process';
 import { readdirSync } from 'node:fs';
 import { ActivityKind, ContextField, DeviceField, KernelField } from '@warpwatch/catalog';
 import { eventually, fakeGpu, fakeKernel } from '@warpwatch/testing';
-import { listen, MS, startApp } from '../test/harness';
+import { listen, MS, scratchFile, startApp } from '../test/harness';
 import { runTenant, startTenant } from '../test/tenant';
 
 const MIB = 2 ** 20;
@@ -119,6 +119,55 @@ testWithUids('a uid that makes up GPUs leaves room for real ones', async () => {
   expect(incidentsOf(agent)).toEqual({ too_many_gpus: 3 });
 });
 
+test("a process that floods names leaves room for its sibling's", async () => {
+  const agent = await listenWith({ limits: { nameBytes: 2 * MIB } });
+  const names = "b''.join(string(1, b'%1000d' % i) for i in range(2000))";
+  await startTenant(agent, `kept = offer(process(b'a') + ${names})\nstay()`).printed(/ready/);
+  await eventually(() => incidentsOf(agent).too_many_names);
+  await expectBystanderTraced(agent);
+  expect(incidentsOf(agent)).toEqual({ too_many_names: 1 });
+});
+
+test('made-up GPUs are given back, some time after their processes have gone', async () => {
+  const agent = await listenWith({ limits: { gpus: 512 } });
+  await runTenant(agent, `for _ in range(2): offer(process(b'a') + ${gpus})`);
+  await agent.exited(2);
+  expect(incidentsOf(agent)).toEqual({ too_many_gpus: 1 });
+  const now = performance.now.bind(performance);
+  const later = jest.spyOn(performance, 'now').mockImplementation(() => now() + 300_000);
+  try {
+    await expectBystanderTraced(agent);
+  } finally {
+    later.mockRestore();
+  }
+});
+
+test("one process cannot use up its tenant's GPU ids", async () => {
+  const agent = await listen();
+  const held = "message(10, os.urandom(16) + struct.pack('<I', i) + bytes(512))";
+  const more = `b''.join(${held} for i in range(256))`;
+  await runTenant(agent, `offer(process(b'a') + ${gpus} + ${more})`);
+  await expectBystanderTraced(agent);
+  expect(incidentsOf(agent)).toEqual({ too_many_gpus: 1 });
+});
+
+test("a pod's cgroups share one quota, and another pod with the same uid has its own", async () => {
+  const procFolder = scratchFile('proc');
+  const agent = await listenWith({ procFolder, limits: { connections: 16 } });
+  const pod = (digit) => `/kubepods/pod${digit.repeat(32)}`;
+  const flood = `
+kept = []
+for i in range(20):
+    enter('${procFolder}', f'${pod('a')}/{i:064x}/pod{i:032x}')
+    kept.append(offer(process(b'flood')))
+enter('${procFolder}', '${pod('b')}')
+kept.append(offer(process(b'neighbour')))
+stay()`;
+  await startTenant(agent, flood).printed(/ready/);
+  await eventually(() => ofJob(agent, 'neighbour').length);
+  expect(incidentsOf(agent)).toEqual({ too_many_connections: 12 });
+});
+
 const context = `table(${ActivityKind.CONTEXT}, [{${ContextField.DEVICE_ID}: 0}])`;
 
 testWithUids.each([
@@ -148,6 +197,31 @@ offer(process(b'other') + farewell())`,
   await eventually(() => others.length);
   expect(others.at(-1)).toBeLessThan(total);
   expect(longestRun).toBeLessThan(total / 2);
+});
+
+test("a backlog does not hold up its sibling's ring", async () => {
+  let seen = 0;
+  const others = [];
+  const push = (event) => (event.process.job === 'hog' ? seen++ : others.push(seen));
+  const agent = await listenWith({ sink: { push } });
+  await runTenant(
+    agent,
+    `
+hog = offer(process(b'hog') + ${context} * 100_000)
+offer(process(b'other') + farewell())`,
+  );
+  await eventually(() => others.length);
+  expect(others.at(-1)).toBeLessThan(100_000);
+});
+
+test('siblings whose backlogs would not fit together wait, and lose nothing', async () => {
+  const seen = { detail: 0, exit: 0 };
+  const sink = { push: ({ type }) => seen[type]++ };
+  const agent = await listenWith({ sink, limits: { backlogBytes: 4 * MIB } });
+  const data = `process(b'a') + ${context} * 30_000 + farewell()`;
+  await runTenant(agent, `for _ in range(3): offer(${data})`);
+  await eventually(() => seen.exit === 3);
+  expect([seen.detail, incidentsOf(agent)]).toEqual([90_000, {}]);
 });
 
 test('a backlog past the quota drops its process', async () => {

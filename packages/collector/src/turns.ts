@@ -2,33 +2,40 @@ import type { RingSession } from './ring-session';
 
 const TURN_MS = 10;
 
-interface Round {
-  readonly startedMs: number;
-  readonly sessions: Set<RingSession>;
-}
-
-/** One uid's sessions. They share one turn in each poll, however many they are. */
+/** One tenant's sessions. They share one turn in each poll, however many they are. */
 export class Turns {
+  /** The one that has waited longest comes first. */
   readonly sessions = new Set<RingSession>();
-  /** What their rings held at this `performance.now()` has been delivered. */
-  caughtUpMs = -Infinity;
-  private round: Round | null = null;
+  /** Whether the last turn left work that should not wait for the next poll. */
+  isBehind = false;
+  private roundStartedMs = 0;
 
-  get isBehind(): boolean {
-    return this.round !== null;
+  constructor(readonly uid: number) {}
+
+  /** What their rings held at this `performance.now()` has been delivered. */
+  get caughtUpMs(): number {
+    return Math.min(...Array.from(this.sessions, ({ caughtUpMs }) => caughtUpMs));
   }
 
-  /** Goes on where the last turn stopped, so at most one session has a backlog. */
+  /** Goes on after the session that the last turn stopped in, so no backlog holds up the others. */
   take(poll: (session: RingSession, deadlineMs: number) => void): void {
+    const { sessions } = this;
     const nowMs = performance.now();
-    const round = (this.round ??= { startedMs: nowMs, sessions: new Set(this.sessions) });
-    for (const session of round.sessions) {
-      if (performance.now() > nowMs + TURN_MS) return;
+    if (!this.isBehind) this.roundStartedMs = nowMs;
+    // While a backlog is using the quota, a ring that might not fit waits, and none overtakes it.
+    const isCrowded = this.hasBacklog;
+    let isQueueing = false;
+    for (const session of [...sessions]) {
+      if (performance.now() > nowMs + TURN_MS) break;
+      if (isCrowded && !session.hasBacklog && (isQueueing ||= !session.canKeepRing)) continue;
+      sessions.delete(session);
+      sessions.add(session);
       poll(session, nowMs + TURN_MS);
-      if (session.hasBacklog) return;
-      round.sessions.delete(session);
     }
-    this.caughtUpMs = round.startedMs;
-    this.round = null;
+    this.isBehind = this.hasBacklog || this.caughtUpMs < this.roundStartedMs;
+  }
+
+  private get hasBacklog(): boolean {
+    return [...this.sessions].some(({ hasBacklog }) => hasBacklog);
   }
 }

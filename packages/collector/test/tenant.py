@@ -70,6 +70,13 @@ def offer(data, written=None):
     return client
 
 
+def enter(proc, cgroup):
+    """Shows this process in a cgroup, in a stand-in for /proc."""
+    os.makedirs(f'{proc}/{os.getpid()}', exist_ok=True)
+    with open(f'{proc}/{os.getpid()}/cgroup', 'w') as file:
+        file.write(f'0::{cgroup}\n')
+
+
 def stay():
     print('ready', flush=True)
     sys.stdin.read()
