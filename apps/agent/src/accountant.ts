@@ -11,14 +11,18 @@ import {
   type Point,
 } from '@warpwatch/telemetry';
 
-/** GPU ids are a process's own word, so there is a limit to how many get series. */
-const MAX_GPU_SERIES = 256;
+/** All that a server admits at a time: 1,024 ids, and 256 GPUs that have only a number. */
+const MAX_GPU_SERIES = 1280;
+/** Longer than the usual intervals of exports and scrapes, so that each sees the last values. */
+const LINGER_MS = 120_000;
 const OTHER_GPUS = '(other)';
 
 interface GpuTotals {
   readonly labels: Pick<GpuWindow, 'cluster' | 'node' | 'gpuModel'> & { gpuId: string };
   readonly stateNs: Record<State, bigint>;
   readonly heldNs: { on: bigint; paused: bigint };
+  readonly sinceMs: number;
+  changedMs: number;
 }
 
 /** One node's ledger, connected to the bus. */
@@ -32,6 +36,7 @@ export interface NodeLedger extends RecordSink {
 /** Keeps an agent's ledgers, one when live and one for each replayed file, and their metrics. */
 export class Accountant implements MetricSource {
   private readonly ledgers: Ledger[] = [];
+  /** The one that has been quiet for longest comes first. */
   private readonly totals = new Map<string, GpuTotals>();
 
   constructor(
@@ -50,12 +55,12 @@ export class Accountant implements MetricSource {
   }
 
   *points(): Iterable<Point> {
-    for (const { labels, stateNs, heldNs } of this.totals.values()) {
+    for (const { labels, stateNs, heldNs, sinceMs } of this.totals.values()) {
       for (const tracing of ['on', 'paused'] as const) {
-        yield point(GPU_HELD_TIME, { ...labels, tracing }, Number(heldNs[tracing]) / 1e9);
+        yield point(GPU_HELD_TIME, { ...labels, tracing }, Number(heldNs[tracing]) / 1e9, sinceMs);
       }
       for (const state of STATES) {
-        yield point(GPU_TIME, { ...labels, state }, Number(stateNs[state]) / 1e9);
+        yield point(GPU_TIME, { ...labels, state }, Number(stateNs[state]) / 1e9, sinceMs);
       }
     }
     const stats = this.ledgers.map((ledger) => ledger.stats);
@@ -87,7 +92,7 @@ export class Accountant implements MetricSource {
   }
 
   private totalsOf({ cluster, node, gpuUuid, gpuModel }: GpuWindow): GpuTotals {
-    const hasRoom = this.totals.has(gpuUuid) || this.totals.size < MAX_GPU_SERIES;
+    const hasRoom = this.totals.has(gpuUuid) || this.makeRoom();
     const gpuId = hasRoom ? gpuUuid : OTHER_GPUS;
     let totals = this.totals.get(gpuId);
     if (!totals) {
@@ -97,9 +102,22 @@ export class Accountant implements MetricSource {
         labels,
         stateNs: stateNs as Record<State, bigint>,
         heldNs: { on: 0n, paused: 0n },
+        sinceMs: Date.now(),
+        changedMs: 0,
       };
-      this.totals.set(gpuId, totals);
     }
+    totals.changedMs = performance.now();
+    this.totals.delete(gpuId);
+    this.totals.set(gpuId, totals);
     return totals;
+  }
+
+  /** GPU ids are a process's own word, so a quiet one gives its place to one that is in use. */
+  private makeRoom(): boolean {
+    for (const [gpuId, { changedMs }] of this.totals) {
+      if (this.totals.size < MAX_GPU_SERIES || performance.now() < changedMs + LINGER_MS) break;
+      this.totals.delete(gpuId);
+    }
+    return this.totals.size < MAX_GPU_SERIES;
   }
 }

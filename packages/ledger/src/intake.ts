@@ -15,7 +15,10 @@ import type { Timeline } from './timeline';
 /** How long a new process may take to attach. Nothing younger than this is settled early. */
 export const ATTACH_GRACE_NS = SECOND_NS;
 
-const MAX_GPUS = 4096;
+export const MAX_GPUS = 4096;
+
+/** How many GPUs of one node may have a full backlog at once. */
+const FULL_BACKLOGS = 8;
 
 /** How many of its latest gaps a process brings to a GPU that it starts to hold. */
 const RECENT_GAPS = 64;
@@ -70,7 +73,8 @@ export class Intake<Account extends GpuAccount> implements RecordSink {
   nowNs = NEVER_NS;
   private readonly members = new WeakMap<TracedProcess, Member<Account>>();
   private readonly living = new Set<Member<Account>>();
-  private readonly counts = { recordsIn: 0, late: 0, invalid: 0 };
+  /** Of `folded`, only what forgotten accounts had. */
+  private readonly counts = { recordsIn: 0, late: 0, invalid: 0, folded: 0 };
 
   constructor(
     private readonly openAccount: (gpuId: string, gpu: Gpu) => Account,
@@ -78,7 +82,7 @@ export class Intake<Account extends GpuAccount> implements RecordSink {
   ) {}
 
   get stats(): LedgerStats {
-    const stats = { ...this.counts, folded: 0, queued: 0 };
+    const stats = { ...this.counts, queued: 0 };
     for (const { timeline } of this.accounts.values()) {
       stats.folded += timeline.folded;
       stats.queued += timeline.queued;
@@ -127,6 +131,26 @@ export class Intake<Account extends GpuAccount> implements RecordSink {
       case 'anchor':
         break;
     }
+  }
+
+  /** Drops an account that no living process holds, and that has nothing queued. */
+  forget(gpuId: string): void {
+    this.counts.folded += this.accounts.get(gpuId)?.timeline.folded ?? 0;
+    this.accounts.delete(gpuId);
+  }
+
+  /** Keeps all backlogs together near one limit, however many GPUs are claimed. The largest yield. */
+  shed(): void {
+    const accounts = [...this.accounts.values()];
+    const { max } = this.limits;
+    const total = (): number => accounts.reduce((sum, { timeline }) => sum + timeline.backlog, 0);
+    for (let rows = max / 2; rows >= 1 && total() > FULL_BACKLOGS * max; rows /= 2) {
+      for (const account of accounts) if (account.timeline.backlog > rows) this.settleHalf(account);
+    }
+  }
+
+  private settleHalf(account: Account): void {
+    account.settle(earlier(account.timeline.middleNs, this.nowNs));
   }
 
   private member(event: Exclude<RecordEvent, { type: 'detail' }>): Member<Account> {
@@ -183,7 +207,7 @@ export class Intake<Account extends GpuAccount> implements RecordSink {
 
   private makeRoom(account: Account): boolean {
     const { timeline } = account;
-    if (timeline.backlog > this.limits.max) account.settle(earlier(timeline.middleNs, this.nowNs));
+    if (timeline.backlog > this.limits.max) this.settleHalf(account);
     return timeline.backlog <= this.limits.max;
   }
 
