@@ -1,17 +1,30 @@
 // Whatever goes wrong around the built collector, the workload's output and status are its own.
 import { execFileSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
 import {
   COLLECTOR_PATH,
   eventually,
   FAKE_APP,
   fakeGpu,
   fakeKernel,
+  fakeScript,
   runProgram,
 } from '@warpwatch/testing';
 import { listen, MS, scratchFile, startApp, traceScript } from '../test/harness';
 
 const FINISH = [fakeGpu(), fakeKernel(1, 2), 'print done', 'exit 7'];
 const storm = (count) => `repeat ${count} 2 ${fakeKernel(0, 1)}`;
+
+/** CUPTI keeps all their buffers until then. */
+const withheld = (count, untilMs) => `repeat ${count} 0 ${fakeKernel(0, untilMs * MS)}`;
+
+/** The buffers are told from other memory by having no huge pages, and their swap reserved. */
+function residentBufferMib(pid) {
+  const smaps = readFileSync(`/proc/${pid}/smaps`, 'utf8');
+  return [...smaps.matchAll(/^Rss: +(\d+) kB$.*?^VmFlags:(.*?)$/gms)]
+    .filter(([, , flags]) => flags.includes(' nh') && !flags.includes(' nr'))
+    .reduce((sum, [, kib]) => sum + Number(kib) / 1024, 0);
+}
 
 test('it exports the injection entries alone, and needs no C++ runtime', () => {
   const symbols = execFileSync('nm', ['-D', '--defined-only', '-j', COLLECTOR_PATH]).toString();
@@ -85,6 +98,43 @@ test('a full ring drops and counts, and a late agent gets the rest', async () =>
   expect(agent.delivered() + agent.lost('ring_full')).toBe(100_001);
   const { names, columns } = agent.ofType('kernel').at(-1);
   expect(names[columns.nameId.at(-1)]).toBe('after');
+});
+
+test('a launch maps no memory for its buffers', async () => {
+  const run = await traceScript([`forbid_mapping ${1 << 20}`, fakeGpu(), storm(5000)]);
+  expect([run.result.status, run.delivered(), run.ofType('gap')]).toEqual([0, 5000, []]);
+});
+
+test('under a limit on address space, a launch that finds no buffer ready still gets one', async () => {
+  const agent = await listen();
+  const result = await runProgram(['bash', '-c', 'ulimit -v 100000; exec "$0"', FAKE_APP], {
+    input: fakeScript(fakeGpu(), withheld(40_000, 500), `until ${500 * MS}`),
+    env: {
+      CUDA_INJECTION64_PATH: COLLECTOR_PATH,
+      WARPWATCH_SOCKET: agent.socketPath,
+      WARPWATCH_LEVEL: 'kernels',
+    },
+  });
+  await agent.exited();
+  expect(result).toMatchObject({ status: 0, stderr: '' });
+  expect([agent.delivered(), agent.ofType('gap')]).toEqual([40_000, []]);
+});
+
+test("a burst's buffers are given back to the system", async () => {
+  const agent = await listen();
+  const app = startApp(agent.socketPath, null);
+  app.send(fakeGpu(), withheld(50_000, 1500));
+  await eventually(() => residentBufferMib(app.child.pid) > 8);
+  await eventually(() => agent.delivered() === 50_000);
+  await eventually(() => residentBufferMib(app.child.pid) < 4);
+  expect(agent.ofType('gap')).toEqual([]);
+});
+
+test('buffers that our thread is too far behind to read are reported as lost', async () => {
+  const run = await traceScript([fakeGpu(), `hang ${2500 * MS}`, storm(100_000), 'print done']);
+  expect(run.result).toMatchObject({ status: 0, stdout: expect.stringMatching(/done\n$/) });
+  expect(run.ofType('gap').map(({ reason }) => reason)).toEqual(['backlog']);
+  expect(run.delivered()).toBeGreaterThan(50_000);
 });
 
 test('a ring that wraps many times loses nothing', async () => {
