@@ -11,8 +11,8 @@ const SANITIZERS = { address: 'address,undefined', thread: 'thread' };
 const TESTS = join(ROOT, 'packages/collector/src');
 /** These test the agent's side. The last loads a fake into Node, which has no sanitizer. */
 const AGENT_TESTS = ['server.test.ts', 'tenants.test.ts', 'nvml/sampler.test.ts'];
-/** A build with sanitizers needs their runtimes. */
-const ALL_BUT_LINKAGE = '^(?!.*needs no C\\+\\+ runtime)';
+/** A build with sanitizers needs their runtimes, and terabytes of address space. */
+const POSSIBLE_TESTS = '^(?!.*(needs no C\\+\\+ runtime|limit on address space))';
 
 /** @returns {string[]} */
 function collectorTests() {
@@ -47,10 +47,9 @@ function test(folder, tests) {
   mkdirSync(reports);
   const log = `log_path=${reports}/report`;
   const setup = `--setupFilesAfterEnv=${ROOT}packages/collector/test/sanitized.ts`;
-  const { passed, failed } = runJest([...tests, setup, `--testNamePattern=${ALL_BUT_LINKAGE}`], {
+  const { passed, failed } = runJest([...tests, setup, `--testNamePattern=${POSSIBLE_TESTS}`], {
     SANITIZED_BUILD: folder,
-    // In a forked child, the leak check takes what the parent's other threads hold for leaks.
-    ASAN_OPTIONS: `${log}:handle_abort=1:detect_leaks=0`,
+    ASAN_OPTIONS: `${log}:handle_abort=1:detect_leaks=1`,
     // Beside the address sanitizer, g++'s writes to standard error; an abort gets it into the log.
     UBSAN_OPTIONS: `${log}:print_stacktrace=1:abort_on_error=1`,
     TSAN_OPTIONS: `${log}:atexit_sleep_ms=0:die_after_fork=0:suppressions=${ROOT}native/tsan.supp`,
