@@ -22,8 +22,6 @@ class Activity {
 
   // Registers our clock and buffers. Throws if CUPTI refuses.
   virtual void Attach() = 0;
-  // Undoes what would mislead another client, until the next `Attach`.
-  virtual void Detach() = 0;
   // With `dump`, CUPTI also reports the devices, contexts and links that exist already.
   virtual Result Enable(uint32_t kind, bool dump) = 0;
   virtual void Disable(uint32_t kind) = 0;

@@ -39,13 +39,15 @@ class Classic : public Activity {
   }
 
   void Attach() override {
-    PromiseZeroedBuffers(true);
+    // Spares CUPTI from clearing each buffer on the launch path.
+    uint8_t are_zeroed = 1;
+    size_t size_bytes = sizeof are_zeroed;
+    cupti_.ActivitySetAttribute(cupti::activity_attribute::kZeroedOutActivityBuffer, &size_bytes,
+                                &are_zeroed);
     cupti_.SetThreadIdType(cupti::activity_thread_id_type::kSystem);
     cupti_.Check(cupti_.ActivityRegisterTimestampCallback(MonotonicNs), "take our clock");
     cupti_.Check(cupti_.ActivityRegisterCallbacks(OnRequested, OnCompleted), "take our buffers");
   }
-
-  void Detach() override { PromiseZeroedBuffers(false); }
 
   Result Enable(uint32_t kind, bool dump) override {
     if (!LayoutOf(kind)) return cupti::result::kErrorInvalidKind;
@@ -70,13 +72,6 @@ class Classic : public Activity {
   }
 
  private:
-  // Spares CUPTI from clearing each buffer on the launch path.
-  void PromiseZeroedBuffers(uint8_t are_zeroed) {
-    size_t size_bytes = sizeof are_zeroed;
-    cupti_.ActivitySetAttribute(cupti::activity_attribute::kZeroedOutActivityBuffer, &size_bytes,
-                                &are_zeroed);
-  }
-
   static Layout LayoutFrom(const cupti::RecordLayout& record, bool all_fields) {
     std::vector<cupti::FieldLayout> fields;
     for (uint32_t i = 0; i < record.field_count; ++i) {

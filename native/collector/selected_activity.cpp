@@ -72,7 +72,6 @@ class Selected : public Activity {
   }
 
   // The subscription cannot be lent.
-  void Detach() override {}
 
   Result Enable(uint32_t kind, bool dump) override {
     // In the beta, the first two give no records, and the last has two fields swapped.

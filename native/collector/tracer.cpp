@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 #include <stdexcept>
+#include <utility>
 
 #include "guests.h"
 #include "host.h"
@@ -21,10 +22,7 @@ constexpr std::chrono::seconds kStepAsideTimeout{2};
 
 void Tracer::Steer(const Orders& orders, bool is_in_init) {
   std::lock_guard lock(mutex_);
-  if (is_displaced_.exchange(false) && is_attached_) {
-    is_attached_ = false;
-    kinds_->Forget();
-  }
+  NoteDisplacement();
   const std::optional<GapReason> pause = ReasonToPause(orders);
   if (pause) {
     // Before the first call, nothing was traced: the pause reaches back to the start.
@@ -51,6 +49,13 @@ std::optional<GapReason> Tracer::ReasonToPause(const Orders& orders) {
   governor_.SetBudget(orders.budget);
   if (!governor_.AllowsTracing(MonotonicNs())) return GapReason::kSampled;
   return std::nullopt;
+}
+
+void Tracer::NoteDisplacement() {
+  const uint64_t since_ns = displaced_ns_.exchange(0);
+  if (since_ns == 0) return;
+  coverage_.Pause(GapReason::kYielded, since_ns);
+  if (std::exchange(is_attached_, false)) kinds_->Forget();
 }
 
 void Tracer::Attach(const Orders& orders) {
@@ -146,6 +151,7 @@ void Tracer::ForceOutStalled(uint64_t stuck_before_ns) {
 }
 
 void Tracer::PublishCompleted(bool is_stall) {
+  NoteDisplacement();
   pool_.TakeCompleted(completed_);
   for (const Buffer& buffer : completed_) {
     reader_.Publish(buffer, *activity_, publisher_, [&](const Timing& operation) {
@@ -168,7 +174,8 @@ void Tracer::TurnOff() {
 void Tracer::StepAside() {
   const std::unique_lock lock(mutex_, std::chrono::system_clock::now() + kStepAsideTimeout);
   if (!lock) {
-    is_displaced_ = true;
+    uint64_t none = 0;
+    displaced_ns_.compare_exchange_strong(none, MonotonicNs());
     return;
   }
   coverage_.Pause(GapReason::kYielded, MonotonicNs());
@@ -177,7 +184,6 @@ void Tracer::StepAside() {
   kinds_->Set({}, false);
   kinds_->Forget();
   cupti_.ActivityFlushAll(cupti::activity_flag::kFlushForced);
-  activity_->Detach();
 }
 
 }  // namespace warpwatch

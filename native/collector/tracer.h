@@ -42,6 +42,7 @@ class Tracer {
 
  private:
   std::optional<ring::GapReason> ReasonToPause(const Orders& orders);
+  void NoteDisplacement();
   void Attach(const Orders& orders);
   bool AwaitsDriver(const Orders& orders) const;
   void SwitchKinds(KindSet wanted, const Orders& orders, bool is_in_init);
@@ -63,8 +64,8 @@ class Tracer {
   std::optional<KindSwitch> kinds_;
   // Whether CUPTI has our callbacks, and not a guest's.
   bool is_attached_ = false;
-  // A guest could not wait for us to step aside, and has taken over.
-  std::atomic<bool> is_displaced_{false};
+  // When a guest that could not wait for us to step aside took over; else 0.
+  std::atomic<uint64_t> displaced_ns_{0};
 };
 
 }  // namespace warpwatch

@@ -63,8 +63,7 @@ describe('when our thread hangs in CUPTI for longer than a profiler waits', () =
     expect(reasonAt(run, 4100)).toBe('yielded');
   });
 
-  // Tracer::Steer starts the gap only when our thread is free again.
-  test.failing('the gap reaches back to when the profiler took over', () => {
+  test('the gap reaches back to when the profiler took over', () => {
     expect(reasonAt(run, 3200)).toBe('yielded');
   });
 });
