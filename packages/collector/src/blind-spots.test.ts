@@ -1,6 +1,7 @@
 import { UNKNOWN_STREAM } from '@warpwatch/records';
 import { kernelBatch, testGpu, testProcess } from '@warpwatch/records/testing';
 import { BlindSpots } from './blind-spots';
+import { withOwnBudget } from './orders';
 
 const [process, gpu] = [testProcess(), testGpu()];
 const at = (seconds) => BigInt(seconds * 1e9);
@@ -77,6 +78,7 @@ function addedTo(changeAt = () => ({}), orders = {}) {
 const stallsOf = (...args) => addedTo(...args).filter(({ type }) => type !== 'gap');
 const from = (first, change) => (second) => (second >= first ? change : null);
 const once = (when, change) => (second) => (second === when ? change : null);
+const claimed = (budget) => new Map([['WARPWATCH_BUDGET', budget]]);
 const hang = { type: 'stall', gpu, ...UNKNOWN_STREAM, isStuck: true, atNs: at(10) + 1000n };
 
 test('a long kernel that is not the last row of its batch explains its time', () => {
@@ -94,6 +96,8 @@ test('a long kernel that is not the last row of its batch explains its time', ()
 test.each([
   ['by default', {}, 40],
   ['as ordered', { stall: 5, budget: 10 }, 15],
+  ["by the process's own budget", withOwnBudget({ budget: 10 }, claimed('0.5%')), 61],
+  ['by the default for a malformed one', withOwnBudget({ budget: 0.1 }, claimed('1e-3')), 40],
   ['but not while a small budget could still be pausing', { stall: 5, budget: 0.5 }, 61],
 ])('a kernel from a pause is stuck after the stall time, %s', (_, orders, toldAt) => {
   expect(addedTo(undefined, orders)).toMatchObject([{ ...hang, toldAt }]);
@@ -136,5 +140,18 @@ test.each([
     (second) => ({ reason: second < 12 && 'sampled', sample: second < 20 && { busyPercent: 0 } }),
   ],
 ])('%s is no hang', (_, changeAt) => {
+  expect(stallsOf(changeAt)).toEqual([]);
+});
+
+test('kernels that outlast every burst are no hang, while another GPU keeps the bursts coming', () => {
+  const other = testGpu({ device: 1 });
+  const changeAt = (second) => ({
+    events: [second === 0 ? { type: 'hold', gpu: other, atNs: 0n } : kernelAt(second, other)],
+  });
+  expect(stallsOf(changeAt)).toEqual([]);
+});
+
+test('time without samples does not count towards a hang', () => {
+  const changeAt = (second) => second >= 12 && second < 80 && { sample: { gpu: null } };
   expect(stallsOf(changeAt)).toEqual([]);
 });

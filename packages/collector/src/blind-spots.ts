@@ -43,6 +43,8 @@ export class BlindSpots implements RecordSink {
   private gapEndNs = 0n;
   /** Null if a gap of another kind has come since the last pause between bursts. */
   private pauseEndNs: bigint | null = null;
+  /** On any GPU. */
+  private workEndNs = 0n;
   private progressNs = 0n;
   private samples: Sample[] = [];
 
@@ -75,13 +77,19 @@ export class BlindSpots implements RecordSink {
     this.gapEndNs = later(this.gapEndNs, endNs);
     if (endNs === atNs) return;
     this.pauseEndNs = reason === 'sampled' ? endNs : null;
-    if (reason !== 'sampled') for (const watch of this.watches.values()) this.move(watch, endNs);
+    for (const watch of this.watches.values()) {
+      if (reason !== 'sampled') this.move(watch, endNs);
+      // A burst on one GPU and a new pause: kernels that outlast the bursts leave no record.
+      else if (watch.movedNs < this.workEndNs && this.workEndNs < endNs)
+        this.move(watch, this.workEndNs);
+    }
   }
 
   private noteOnGpu(watch: Watch, event: RecordEvent): void {
     if (isBatch(event)) {
       // Rows are in no order, but all had ended when they came, soon after the latest sample.
       watch.workEndNs = later(watch.workEndNs, later(lastRowEndNs(event), watch.sampledToNs));
+      this.workEndNs = later(this.workEndNs, watch.workEndNs);
       this.move(watch, watch.workEndNs);
     } else if (event.type === 'stall') {
       watch.stalledStreams.add(event.streamId);
@@ -91,6 +99,8 @@ export class BlindSpots implements RecordSink {
       watch.workEndNs = later(watch.workEndNs, event.atNs);
       this.move(watch, event.atNs);
     } else if (event.type === 'sample') {
+      // Nothing shows that the GPU was full in a hole between samples.
+      if (event.atNs > watch.sampledToNs + LAG_NS) this.move(watch, event.atNs);
       watch.sampledToNs = event.endNs;
       // Another process's work is the ledger's to find.
       const ownPercent = event.processCount === 1 ? event.busyPercent : 0;

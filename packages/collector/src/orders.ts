@@ -20,6 +20,16 @@ const STALL_SECONDS = 30;
 const BUDGET_PERCENT = 1;
 /** How much more than its budget a burst is taken to cost at worst. The next pause repays it. */
 const MAX_OVERRUN_SECONDS = 0.25;
+const MIN_BUDGET_PERCENT = 1e-6;
+
+/** With the budget that a process claims to have from its own variable. */
+export function withOwnBudget(orders: Orders, claims: ReadonlyMap<string, string>): Orders {
+  const text = claims.get('WARPWATCH_BUDGET');
+  if (text === undefined) return orders;
+  const percent = /^[\d.]+%?$/.test(text) ? Number(text.replace('%', '')) : 0;
+  const isValid = percent > 0 && percent <= 100;
+  return { ...orders, budget: isValid ? Math.max(percent, MIN_BUDGET_PERCENT) : BUDGET_PERCENT };
+}
 
 /**
  * How long a busy GPU of a sampled job may go without a record before it counts as stuck. A pause
