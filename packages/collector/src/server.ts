@@ -6,7 +6,7 @@ import { EpochClock } from './epoch-clock';
 import { reasonOf, Rejection, type Incident } from './incidents';
 import { listenAt, type Listener } from './listener';
 import { Sampler } from './nvml/sampler';
-import type { Orders } from './orders';
+import { withOwnBudget, type Orders } from './orders';
 import { HELLO_BYTES, MAX_RING_BYTES, RING_MAGIC, RING_VERSION } from './protocol';
 import { RingSession, type Client, type SessionContext } from './ring-session';
 import { TAP_MAGIC, TAP_VERSION, TapRegistry } from './tap';
@@ -79,7 +79,7 @@ export class CollectorServer {
           }
         },
       };
-      return this.sampler.open(new BlindSpots(stages, options.orders), tap);
+      return this.sampler.open(new BlindSpots(stages, withOwnBudget(options.orders, claims)), tap);
     };
     const scratch = Buffer.allocUnsafeSlow(MAX_RING_BYTES);
     this.context = { addon, node, clock: this.clock, tenancy, scratch, sinkFor };
@@ -120,8 +120,12 @@ export class CollectorServer {
     const startedMs = performance.now();
     let isBehind = !this.acceptNewcomers();
     for (const [peer, cameNs] of this.newcomers) this.greet(peer, cameNs);
+    const hasAnyBacklog = (): boolean =>
+      [...this.turnsByTenant.values()].some((turns) => turns.hasBacklog);
     for (const [tenant, turns] of this.turnsByTenant) {
-      turns.take((session, deadlineMs) => this.pollSession(turns, session, deadlineMs));
+      turns.take(hasAnyBacklog, (session, deadlineMs) =>
+        this.pollSession(turns, session, deadlineMs),
+      );
       if (turns.sessions.size === 0) this.turnsByTenant.delete(tenant);
       isBehind ||= turns.isBehind;
     }
@@ -222,7 +226,7 @@ export class CollectorServer {
     if (version !== (ringFd === null ? TAP_VERSION : RING_VERSION)) {
       throw new Rejection('wrong_version', `it speaks version ${version}; upgrade the agent`);
     }
-    if (ringFd === null) return this.admitTap(peer, hello);
+    if (ringFd === null) return this.taps.add(peer, hello);
     if (hasOtherClock(peer.pid)) {
       throw new Rejection('other_clock', 'a time namespace shifts its monotonic clock');
     }
@@ -231,17 +235,6 @@ export class CollectorServer {
     this.turnsByTenant.set(peer.tenant, turns);
     turns.sessions.add(session);
     session.order(this.orders);
-  }
-
-  /** A tap belongs to its uid, so its place among the connections moves there. */
-  private admitTap(peer: Client, hello: Buffer): void {
-    const { connections } = this.tenancy.quotas;
-    if (connections.roomFor(peer.uid) < 1) {
-      throw new Rejection('too_many_connections', `uid ${peer.uid} has too many connections`);
-    }
-    this.taps.add(peer, hello);
-    connections.give(peer.tenant, 1);
-    connections.take(peer.uid, 1);
   }
 
   private reject(peer: Peer, error: unknown): void {

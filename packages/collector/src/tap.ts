@@ -4,10 +4,10 @@ import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { connect, Socket } from 'node:net';
 import { readRecording, RecordingWriter, type RecordSink } from '@warpwatch/records';
-import type { Peer } from './addon';
 import { Rejection } from './incidents';
 import { HELLO_BYTES } from './protocol';
 import { Allowance } from './quota';
+import type { Client } from './ring-session';
 import type { Tenancy } from './tenancy';
 
 export const TAP_MAGIC = 'WWTP';
@@ -31,7 +31,7 @@ export class TapRegistry {
   constructor(private readonly tenancy: Tenancy) {}
 
   /** Owns the peer's descriptor and its place among the connections, unless it throws. */
-  add({ fd, uid }: Peer, hello: Buffer): void {
+  add({ fd, uid, tenant }: Client, hello: Buffer): void {
     const { tenancy } = this;
     const secret = hello.toString('latin1', HELLO_BYTES);
     if (secret === '' || this.taps.has(secret)) {
@@ -39,7 +39,7 @@ export class TapRegistry {
     }
     const socket = new Socket({ fd, allowHalfOpen: true });
     const writer = new RecordingWriter(socket);
-    const queuedBytes = new Allowance(tenancy.quotas.tapBytes, uid);
+    const queuedBytes = new Allowance(tenancy.quotas.tapBytes, tenant);
     const tap: OpenTap = {
       socket,
       uid,
@@ -56,7 +56,7 @@ export class TapRegistry {
     socket.on('close', () => {
       this.taps.delete(secret);
       queuedBytes.resize(0);
-      tenancy.quotas.connections.give(uid, 1);
+      tenancy.quotas.connections.give(tenant, 1);
     });
     socket.on('drain', () => queuedBytes.resize(0));
     socket.on('end', () => (tap.endedMs = performance.now()));

@@ -10,7 +10,7 @@ const LIMITS = {
   connections: 1024,
   nameBytes: 128 << 20,
   backlogBytes: 256 << 20,
-  tapBytes: 128 << 20,
+  tapBytes: 192 << 20,
   gpus: 1024,
 };
 export type Limits = typeof LIMITS;
