@@ -11,9 +11,9 @@ namespace {
 constexpr size_t kMaxValueBytes = 256;
 
 constexpr const char* kVariables[] = {
-    "WARPWATCH_JOB", "WARPWATCH_RUN", "SLURM_JOB_ID", "TORCHELASTIC_RUN_ID",
-    "RAY_JOB_ID",    "RANK",          "SLURM_PROCID", "OMPI_COMM_WORLD_RANK",
-    "PMI_RANK",      "TRACEPARENT",
+    "WARPWATCH_JOB",        "WARPWATCH_BUDGET", "WARPWATCH_RUN", "SLURM_JOB_ID",
+    "TORCHELASTIC_RUN_ID",  "RAY_JOB_ID",       "RANK",          "SLURM_PROCID",
+    "OMPI_COMM_WORLD_RANK", "PMI_RANK",         "TRACEPARENT",
 };
 
 }  // namespace

@@ -113,7 +113,8 @@ trial("a GPU-bound job's hang is named under the default budget", 25, async (t) 
   t.equal('stuck streams', named, [{ name: 'deadlocked', queued: 0 }]);
   t.check(/deadlocked/.test((await agent.ended).stderr), 'the agent did not log the kernel');
   t.equal('resumptions', ofType(events, 'resume').length, 1);
-  t.none('gaps', gaps);
+  const losses = gaps.map(({ reason, lostRecords }) => ({ reason, lostRecords }));
+  t.equal('losses, of the stuck kernel alone', losses, [{ reason: 'unfinished', lostRecords: 1 }]);
   t.equal('kernels', countBy(kernels, 'name'), { layer: 4300 });
 
   const [{ startMs, endMs }] = jsonLines(stdout);

@@ -55,7 +55,8 @@ static void RunInRanges(float* device, cudaStream_t stream) {
 
 static void RunWithExternalId(float* device, cudaStream_t stream) {
   const char* path = getenv("WARPWATCH_CUPTI");
-  void* cupti = path ? dlopen(path, RTLD_NOW | RTLD_NOLOAD) : nullptr;
+  // For an empty path, dlopen gives the program itself.
+  void* cupti = path && *path ? dlopen(path, RTLD_NOW | RTLD_NOLOAD) : nullptr;
   if (!cupti) return;
   const int custom = 3;
   auto push = (int (*)(int, uint64_t))dlsym(cupti, "cuptiActivityPushExternalCorrelationId");
