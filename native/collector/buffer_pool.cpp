@@ -129,7 +129,7 @@ uint64_t BufferPool::OldestUnreadNs() {
 void BufferPool::Wait(uint64_t timeout_ns) {
   Restock();
   const uint32_t seen_count = wake_count_;
-  if (is_interrupted_ || last_queued_) return;
+  if (is_interrupted_.exchange(false) || last_queued_) return;
   const timespec timeout{static_cast<time_t>(timeout_ns / kSecondNs),
                          static_cast<long>(timeout_ns % kSecondNs)};
   syscall(SYS_futex, &wake_count_, FUTEX_WAIT_PRIVATE, seen_count, &timeout);

@@ -17,6 +17,7 @@ constexpr uint64_t kHurriedTickNs = 20 * kMillisecondNs;
 // The agent answers within its poll period. Without an answer, we start at standby.
 constexpr uint64_t kOrdersTimeoutNs = 250 * kMillisecondNs;
 constexpr std::chrono::seconds kStopTimeout{3};
+constexpr std::chrono::milliseconds kLaunchRecordsTimeout{50};
 
 }  // namespace
 
@@ -52,6 +53,14 @@ void Collector::Stop() {
   stopped_.get_future().wait_for(kStopTimeout);
 }
 
+void Collector::AwaitLaunchRecords() {
+  if (!is_running_) return;
+  const std::future<void> steered = steered_.get_future();
+  is_steering_awaited_ = true;
+  tracer_.pool().Interrupt();
+  steered.wait_for(kLaunchRecordsTimeout);
+}
+
 void Collector::AfterForkInChild() {
   guests::Dismiss();
   tracer_.pool().Abandon();
@@ -81,6 +90,10 @@ void Collector::Run() noexcept {
   try {
     uint64_t tick_at_ns = NextTickNs();
     while (!stopping_) {
+      if (is_steering_awaited_.exchange(false)) {
+        Steer(false);
+        steered_.set_value();
+      }
       if (const uint64_t now_ns = MonotonicNs(); now_ns < tick_at_ns) {
         tracer_.pool().Wait(tick_at_ns - now_ns);
         tracer_.Drain();

@@ -23,6 +23,8 @@ class Collector {
   void Start();
   // Has the thread deliver what is left. Waits for it, but not for long.
   void Stop();
+  // Has the thread turn launch calls on now, so that the first range has them. Waits very briefly.
+  void AwaitLaunchRecords();
   void StepAside() { tracer_.StepAside(); }
   BufferPool& pool() { return tracer_.pool(); }
   bool is_standby() const { return is_standby_; }
@@ -50,6 +52,8 @@ class Collector {
   std::atomic<bool> is_standby_{false};
   std::atomic<bool> stopping_{false};
   std::promise<void> stopped_;
+  std::atomic<bool> is_steering_awaited_{false};
+  std::promise<void> steered_;
 };
 
 }  // namespace warpwatch

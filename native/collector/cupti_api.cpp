@@ -15,8 +15,13 @@ constexpr uint32_t kSelectedRecordsVersion = 130200;
 constexpr uint32_t kPerSubscriberDropsVersion = 130300;
 
 template <typename Function>
-void Bind(void* library, const char* name, Function& function) {
+void BindIfPresent(void* library, const char* name, Function& function) {
   function = reinterpret_cast<Function>(dlsym(library, name));
+}
+
+template <typename Function>
+void Bind(void* library, const char* name, Function& function) {
+  BindIfPresent(library, name, function);
   if (!function) throw std::runtime_error(std::string("the CUPTI found has no ") + name);
 }
 
@@ -44,6 +49,9 @@ CuptiApi CuptiApi::Load() {
   WARPWATCH_BIND(ActivityGetNextRecord);
   WARPWATCH_BIND(ActivityGetNumDroppedRecords);
   WARPWATCH_BIND(ActivityConfigureUnifiedMemoryCounter);
+  BindIfPresent(library, "cuptiGetCallbackName", api.GetCallbackName);
+  BindIfPresent(library, "cuptiActivityEnableRuntimeApi", api.ActivityEnableRuntimeApi);
+  BindIfPresent(library, "cuptiActivityEnableDriverApi", api.ActivityEnableDriverApi);
   if (api.version >= kSelectedRecordsVersion) {
     WARPWATCH_BIND(Subscribe_v2);
     WARPWATCH_BIND(ActivitySetAttribute_v2);

@@ -43,6 +43,11 @@ struct CuptiApi {
   Result (*ActivityConfigureUnifiedMemoryCounter)(cupti::UnifiedMemoryCounterConfig*,
                                                   uint32_t count);
 
+  // Null in the oldest versions.
+  Result (*GetCallbackName)(uint32_t domain, uint32_t callback_id, const char** name);
+  Result (*ActivityEnableRuntimeApi)(uint32_t callback_id, uint8_t enable);
+  Result (*ActivityEnableDriverApi)(uint32_t callback_id, uint8_t enable);
+
   // For field-selected records. Null before CUPTI 13.2, and the last one before 13.3.
   Result (*Subscribe_v2)(Subscriber*, void* callback, void* user_data, cupti::SubscriberParams*);
   Result (*ActivitySetAttribute_v2)(Subscriber, uint32_t attribute, size_t* size_bytes,

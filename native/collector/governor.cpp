@@ -10,6 +10,7 @@ namespace {
 // What CUPTI adds to one operation, rounded up from measurements on Hopper: docs/performance.md.
 constexpr uint64_t kDeviceCostNs = 300;
 constexpr uint64_t kLaunchCostNs = 8000;
+constexpr uint64_t kCallRecordCostNs = 1000;
 constexpr uint64_t kGraphNodeCostNs = 2000;
 // A wait is blamed on this many launches before it, too. Earlier ones were probably caught up with.
 constexpr uint64_t kMaxLagNs = 16 * kLaunchCostNs;
@@ -38,7 +39,8 @@ void Governor::SetBudget(double budget) {
 void Governor::Charge(uint64_t start_ns, uint64_t end_ns, uint32_t correlation_id) {
   if (correlation_id != launch_id_) {
     launch_id_ = correlation_id;
-    lag_ns_ = std::min(lag_ns_ + kLaunchCostNs, kMaxLagNs);
+    lag_ns_ =
+        std::min(lag_ns_ + kLaunchCostNs + (records_calls_ ? kCallRecordCostNs : 0), kMaxLagNs);
     const uint64_t due_ns = busy_until_ns_ + kQueuedGapNs;
     wait_ns_ = start_ns > due_ns ? start_ns - due_ns : 0;
   } else if (wait_ns_ > 0) {

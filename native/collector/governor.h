@@ -16,6 +16,7 @@ class Governor {
 
   // The share of the time that tracing may cost; 0 for no limit.
   void SetBudget(double budget);
+  void SetRecordsCalls(bool records_calls) { records_calls_ = records_calls; }
   // Give operations in the order of their launches.
   void Charge(uint64_t start_ns, uint64_t end_ns, uint32_t correlation_id);
   // Whether to trace from now on.
@@ -28,6 +29,7 @@ class Governor {
   double credit_ns_ = 0;
   double resume_credit_ns_ = 0;
   uint64_t earned_until_ns_ = 0;
+  bool records_calls_ = false;
   bool is_on_ = true;
   bool is_sampling_ = false;
   std::minstd_rand random_;

@@ -1,14 +1,16 @@
 // The ways that the workload enters the collector. No exception gets past this file.
-#include <dlfcn.h>
 #include <pthread.h>
 
 #include <atomic>
+#include <cstdio>
 #include <exception>
+#include <optional>
+#include <utility>
 
 #include "collector.h"
-#include "cupti_search.h"
 #include "guests.h"
 #include "host.h"
+#include "ranges.h"
 
 namespace warpwatch {
 namespace {
@@ -29,6 +31,33 @@ void OnExit() noexcept {
   } catch (...) {
     // The agent marks the tail as lost.
   }
+}
+
+void OnFirstRange() noexcept {
+  try {
+    if (collector && !is_forked_child) collector.load()->AwaitLaunchRecords();
+  } catch (...) {
+    // They then begin at the next tick.
+  }
+}
+
+// This can be before cuInit.
+int ConnectNvtx(nvtx::GetExportTable get_table) noexcept {
+  try {
+    if (collector ? collector.load()->is_standby() : IsStandbyByEnvironment()) return 0;
+    return ranges::Connect(get_table, OnFirstRange);
+  } catch (...) {
+    return 0;
+  }
+}
+
+// It waits out standby, which a copy of NVTX itself cannot.
+bool HasOwnNvtx() {
+  static std::atomic<bool> has_left_standby{false};
+  if (!has_left_standby && collector.load()->is_standby()) return false;
+  has_left_standby = true;
+  static const bool is_connected = ConnectNvtx(nvtx::Client::GetTable) && nvtx::Client::HasRanges();
+  return is_connected;
 }
 
 }  // namespace
@@ -54,15 +83,22 @@ extern "C" __attribute__((visibility("default"))) int InitializeInjection() noex
 }
 
 // NVTX calls this once for each copy of it in the process, when NVTX_INJECTION64_PATH names this
-// library. CUPTI then records its ranges. That can be before cuInit, so nothing else is touched.
+// library. CUPTI then records its ranges.
 extern "C" __attribute__((visibility("default"))) int InitializeInjectionNvtx2(
-    void* get_export_table) noexcept {
-  try {
-    using namespace warpwatch;
-    if (collector ? collector.load()->is_standby() : IsStandbyByEnvironment()) return 0;
-    void* initialize = dlsym(OpenCupti(), "InitializeInjectionNvtx2");
-    return initialize ? reinterpret_cast<int (*)(void*)>(initialize)(get_export_table) : 0;
-  } catch (...) {
-    return 0;
-  }
+    warpwatch::nvtx::GetExportTable get_table) noexcept {
+  return warpwatch::ConnectNvtx(get_table);
+}
+
+// Names the request that this thread's launches belong to, until the next call. Null names none.
+extern "C" __attribute__((visibility("default"))) void warpwatch_set_traceparent(
+    const char* traceparent) noexcept {
+  using namespace warpwatch;
+  static thread_local std::optional<uint64_t> range_id;
+  // Before cuInit, CUPTI would record nothing.
+  if (!collector || is_forked_child || !HasOwnNvtx()) return;
+  if (range_id) nvtx::Client::EndRange(*std::exchange(range_id, std::nullopt));
+  if (!traceparent || !*traceparent) return;
+  char name[256];
+  snprintf(name, sizeof name, "traceparent=%s", traceparent);
+  range_id = nvtx::Client::StartRange(name);
 }

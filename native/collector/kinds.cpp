@@ -53,6 +53,8 @@ KindSet InventoryKinds() { return SetOf({kDevice, kContext, kGreenContext, kNvli
 
 KindSet EssentialKinds() { return OperationKinds() | SetOf({kDevice, kContext, kMarker}); }
 
+KindSet CallKinds() { return SetOf({kRuntime, kDriver}); }
+
 KindSet LateKinds() { return SetOf({kUnifiedMemoryCounter, kEnvironment, kNvlink}); }
 
 KindSet SafeKinds() {

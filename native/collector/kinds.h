@@ -17,6 +17,8 @@ KindSet OperationKinds();
 KindSet InventoryKinds();
 // Always on while tracing.
 KindSet EssentialKinds();
+// The calls into the runtime and the driver.
+KindSet CallKinds();
 // Enabled before the driver is up, these are refused, or accepted and never recorded.
 KindSet LateKinds();
 // Every kind that is safe to enable. The others are decoded if they turn up.

@@ -7,6 +7,7 @@
 
 #include "guests.h"
 #include "host.h"
+#include "ranges.h"
 
 namespace warpwatch {
 namespace {
@@ -28,9 +29,12 @@ void Tracer::Steer(const Orders& orders, bool is_in_init) {
     // Before the first call, nothing was traced: the pause reaches back to the start.
     coverage_.Pause(*pause, is_in_init ? 0 : MonotonicNs());
     if (!is_attached_) return;
-    // Between bursts only kernels are off. An NVTX range, for one, can span several bursts.
-    KindSet kept = pause == GapReason::kSampled ? kinds_->enabled() : KindSet{};
-    kinds_->Set(kept.reset(cupti::activity_kind::kConcurrentKernel), false);
+    // Between bursts the other kinds stay on. An NVTX range, for one, can span several bursts.
+    if (pause == GapReason::kSampled) {
+      kinds_->Pause();
+    } else {
+      kinds_->Set({}, false);
+    }
     return;
   }
   if (coverage_.is_paused()) {
@@ -81,7 +85,11 @@ bool Tracer::AwaitsDriver(const Orders& orders) const {
 void Tracer::SwitchKinds(KindSet wanted, const Orders& orders, bool is_in_init) {
   activity_->WantAllFields(orders.extra_kinds.any());
   publisher_.channel().SetTableFlag(ring::kAllFields, orders.extra_kinds.any());
-  for (const auto& [kind, reason] : kinds_->Set(wanted, is_in_init)) {
+  // Only a launch's own record says which thread made it, and so in which range.
+  const KindSet launches_only = ranges::WereOpened() ? CallKinds() & ~wanted : KindSet{};
+  governor_.SetRecordsCalls(((wanted | launches_only) & CallKinds()).any());
+  for (const auto& [kind, reason] :
+       kinds_->Set(wanted | launches_only, is_in_init, launches_only)) {
     const std::string refusal = "CUPTI would not enable " + KindName(kind) + " records: " + reason;
     if (OperationKinds()[kind]) throw std::runtime_error(refusal);
     if ((EssentialKinds() | orders.named_kinds)[kind]) publisher_.channel().ReportNotice(refusal);

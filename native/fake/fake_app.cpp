@@ -6,6 +6,8 @@
 //   repeat COUNT STEP_NS record …  moves each @NS on by STEP_NS each time
 //   stream COUNT STEP_NS record …  the same, each launched shortly before its time; # is its number
 //   load PATH | profile | unprofile | calls
+//   nvtx | range NAME              starts NVTX, and then opens a range for good
+//   traceparent [TEXT]             calls warpwatch_set_traceparent
 //   hang NS                        holds the collector's thread in a flush
 //   forbid_mapping BYTES           this thread can no longer map private memory of that size
 //   until NS | drop COUNT | print WORD | fork | exit STATUS | _exit STATUS | raise SIGNAL
@@ -26,6 +28,7 @@
 #include <thread>
 
 #include "fake_cupti.h"
+#include "nvtx_abi.h"
 
 namespace {
 
@@ -106,6 +109,12 @@ void ForbidMapping(uint32_t size_bytes) {
   }
 }
 
+template <typename Function>
+Function* InCollector(const char* name) {
+  return reinterpret_cast<Function*>(
+      dlsym(dlopen(getenv("CUDA_INJECTION64_PATH"), RTLD_NOW), name));
+}
+
 void Run(const std::string& line) {
   std::istringstream words(line);
   std::string command, word;
@@ -124,6 +133,19 @@ void Run(const std::string& line) {
     return;
   }
   words >> word;
+  using namespace warpwatch::nvtx;
+  if (command == "nvtx") {
+    InCollector<int(GetExportTable)>("InitializeInjectionNvtx2")(Client::GetTable);
+    return;
+  }
+  if (command == "range") {
+    if (Client::HasRanges()) Client::StartRange(word.c_str());
+    return;
+  }
+  if (command == "traceparent") {
+    const char* text = word.empty() ? nullptr : word.c_str();
+    return InCollector<void(const char*)>("warpwatch_set_traceparent")(text);
+  }
   if (command == "load") {
     profiler = dlopen(word.c_str(), RTLD_LAZY);
     return;

@@ -17,12 +17,14 @@
 #include <thread>
 
 #include "../collector/cupti_abi.h"
+#include "nvtx_abi.h"
 
 namespace {
 
 using namespace warpwatch::cupti;
 
 constexpr uint32_t kUnknownRecordBytes = 64;
+constexpr uint32_t kCallbackIds = 900;
 
 struct Unfinished {
   uint8_t* start;
@@ -55,6 +57,8 @@ struct State {
   std::map<uint32_t, Selection> selections;
   bool has_unified_memory_counters = false;
   std::set<uint32_t> enabled;
+  // By kind and callback id.
+  std::set<std::pair<uint32_t, uint64_t>> muted_calls;
   std::set<std::string> strings;
   std::list<Buffer> buffers;
   size_t dropped = 0;
@@ -204,6 +208,30 @@ Buffer* BufferWithRoom(size_t size_bytes) {
   return buffer.data ? &state.buffers.emplace_back(buffer) : nullptr;
 }
 
+uint32_t EnableCall(uint32_t kind, uint32_t callback_id, bool enable) {
+  if (callback_id >= kCallbackIds) abort();
+  std::lock_guard lock(state.mutex);
+  if (enable) state.muted_calls.erase({kind, callback_id});
+  if (!enable) state.muted_calls.insert({kind, callback_id});
+  return 0;
+}
+
+void EmitMarker(uint32_t flags, uint64_t id, const char* name) {
+  using namespace field::marker;
+  const std::vector<fake::Field> fields = {
+      {kFlags, flags, ""}, {kTimestamp, fake::NowNs(), ""}, {kId, id, ""}, {kName, 0, name}};
+  FakeEmit(activity_kind::kMarker, fields, false);
+}
+
+uint64_t StartRange(const char* name) {
+  static std::atomic<uint64_t> last_id{0};
+  const uint64_t id = ++last_id;
+  EmitMarker(activity_flag::kMarkerStart, id, name);
+  return id;
+}
+
+void EndRange(uint64_t id) { EmitMarker(activity_flag::kMarkerEnd, id, ""); }
+
 }  // namespace
 
 extern "C" {
@@ -214,6 +242,9 @@ void FakeEmit(uint32_t kind, const std::vector<fake::Field>& fields, bool even_i
     state.inventory.emplace_back(kind, fields);
   }
   if ((!state.request && !state.request_v2) || (!even_if_off && !state.enabled.count(kind))) return;
+  for (const fake::Field& value : fields) {
+    if (value.id == field::api::kCbid && state.muted_calls.count({kind, value.number})) return;
+  }
   const RecordLayout layout = LayoutOf(kind);
   Buffer* buffer = BufferWithRoom(layout.size_bytes);
   if (!buffer) {
@@ -299,7 +330,29 @@ uint32_t cuptiActivityEnable(uint32_t kind) {
     return result::kErrorNotReady;
   }
   state.enabled.insert(kind);
+  state.muted_calls.erase(state.muted_calls.lower_bound({kind, 0}),
+                          state.muted_calls.lower_bound({kind + 1, 0}));
   return 0;
+}
+
+uint32_t cuptiGetCallbackName(uint32_t, uint32_t callback_id, const char** name) {
+  *name = "fake";
+  return callback_id < kCallbackIds ? Enter(__func__) : result::kErrorInvalidParameter;
+}
+
+uint32_t cuptiActivityEnableRuntimeApi(uint32_t callback_id, uint8_t enable) {
+  return EnableCall(activity_kind::kRuntime, callback_id, enable);
+}
+
+uint32_t cuptiActivityEnableDriverApi(uint32_t callback_id, uint8_t enable) {
+  return EnableCall(activity_kind::kDriver, callback_id, enable);
+}
+
+int InitializeInjectionNvtx2(warpwatch::nvtx::GetExportTable get_table) {
+  using namespace warpwatch::nvtx;
+  *SlotOf(get_table, kCore, kRangeStartA) = reinterpret_cast<Function>(StartRange);
+  *SlotOf(get_table, kCore, kRangeEnd) = reinterpret_cast<Function>(EndRange);
+  return Enter(__func__) == 0;
 }
 
 uint32_t cuptiActivityEnableAndDump(uint32_t kind) {

@@ -26,9 +26,13 @@ function residentBufferMib(pid) {
     .reduce((sum, [, kib]) => sum + Number(kib) / 1024, 0);
 }
 
-test('it exports the injection entries alone, and needs no C++ runtime', () => {
+test('it exports the injection entries and one function, and needs no C++ runtime', () => {
   const symbols = execFileSync('nm', ['-D', '--defined-only', '-j', COLLECTOR_PATH]).toString();
-  expect(symbols.trim().split('\n')).toEqual(['InitializeInjection', 'InitializeInjectionNvtx2']);
+  expect(symbols.trim().split('\n')).toEqual([
+    'InitializeInjection',
+    'InitializeInjectionNvtx2',
+    'warpwatch_set_traceparent',
+  ]);
   expect(execFileSync('readelf', ['-d', COLLECTOR_PATH]).toString()).not.toMatch(/stdc\+\+|libgcc/);
 });
 

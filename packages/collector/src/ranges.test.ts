@@ -1,0 +1,85 @@
+import { detailRows } from '@warpwatch/records/testing';
+import { eventually, fakeGpu, fakeKernel, fakeRecord, ROW_NUMBER } from '@warpwatch/testing';
+import { listen, MS, scratchFile, startApp, traceScript } from '../test/harness';
+
+const [CUDA_MALLOC, CUDA_LAUNCH_KERNEL, CU_MEM_ALLOC, CU_LAUNCH_KERNEL] = [20, 211, 243, 307];
+const REQUEST = `00-${'a'.repeat(32)}-${'b'.repeat(16)}-01`;
+
+const call = (kind, CBID, CORRELATION_ID) => fakeRecord(kind, { CBID, CORRELATION_ID });
+/** A launch and another call through each API, numbered from `first`. */
+const calls = (first) => [
+  call('RUNTIME', CUDA_LAUNCH_KERNEL, first),
+  call('DRIVER', CU_LAUNCH_KERNEL, first + 1),
+  call('RUNTIME', CUDA_MALLOC, first + 2),
+  call('DRIVER', CU_MEM_ALLOC, first + 3),
+];
+const recordedCalls = ({ events }) =>
+  ['RUNTIME', 'DRIVER']
+    .flatMap((kind) => detailRows(events, kind))
+    .map((row) => row.CORRELATION_ID)
+    .sort((a, b) => a - b);
+
+test('launches alone are recorded, from the first range on', async () => {
+  const script = [fakeGpu(), ...calls(10), 'nvtx', `until ${300 * MS}`, ...calls(20)];
+  const run = await traceScript([...script, 'range step', `until ${600 * MS}`, ...calls(30)]);
+  expect(recordedCalls(run)).toEqual([30, 31]);
+  expect(detailRows(run.events, 'MARKER')).toMatchObject([{ NAME: 'step' }]);
+});
+
+test("the first range's own launch is recorded", async () => {
+  const launch = call('RUNTIME', CUDA_LAUNCH_KERNEL, 1);
+  expect(recordedCalls(await traceScript([fakeGpu(), 'nvtx', 'range a', launch]))).toEqual([1]);
+});
+
+test('calls that were asked for stay whole', async () => {
+  const script = [fakeGpu(), 'nvtx', 'range step', `until ${300 * MS}`, ...calls(10)];
+  const run = await traceScript(script, { WARPWATCH_KINDS: 'runtime' });
+  expect(recordedCalls(run)).toEqual([10, 11, 12]);
+});
+
+test('an agent at `full` gets all calls, and the next at `kernels` only launches', async () => {
+  const socketPath = scratchFile('agent.sock');
+  let agent = await listen(socketPath, { level: 'kernels' });
+  const app = startApp(socketPath, null, { WARPWATCH_LEVEL: '' });
+  app.send(fakeGpu(), 'nvtx', 'range step');
+  await eventually(() => detailRows(agent.events, 'MARKER').length > 0);
+  for (const [level, expected] of [
+    ['full', [10, 11, 12, 13]],
+    ['kernels', [10, 11]],
+  ]) {
+    agent.server.close();
+    agent = await listen(socketPath, { level });
+    await eventually(() => agent.ofType('progress').length > 4);
+    app.send(...calls(10));
+    await eventually(() => recordedCalls(agent).length >= expected.length);
+    expect(recordedCalls(agent)).toEqual(expected);
+  }
+});
+
+test('launch records stop between bursts', async () => {
+  const kernel = fakeKernel(0, 1000, { CORRELATION_ID: ROW_NUMBER });
+  const script = [fakeGpu(), 'nvtx', 'range step', `repeat 100000 20000 ${kernel}`];
+  const run = await traceScript([...script, `until ${2600 * MS}`, ...calls(10), 'range late'], {
+    WARPWATCH_BUDGET: '1',
+  });
+  expect(run.ofType('gap').at(-1).reason).toBe('sampled');
+  expect(recordedCalls(run)).toEqual([]);
+  expect(detailRows(run.events, 'MARKER').map((row) => row.NAME)).toEqual(['step', 'late']);
+});
+
+test('warpwatch_set_traceparent opens a range, and ends the one before', async () => {
+  const set = `traceparent ${REQUEST}`;
+  const run = await traceScript([fakeGpu(), 'traceparent', set, set, 'traceparent', 'traceparent']);
+  expect(detailRows(run.events, 'MARKER').map(({ ID, NAME }) => [ID, NAME])).toEqual([
+    [1, `traceparent=${REQUEST}`],
+    [1, ''],
+    [2, `traceparent=${REQUEST}`],
+    [2, ''],
+  ]);
+});
+
+test('at standby, ranges and requests never call CUPTI', async () => {
+  const script = ['nvtx', 'range step', `traceparent ${REQUEST}`, 'traceparent', 'calls'];
+  const { result } = await traceScript(script, { WARPWATCH_LEVEL: 'standby' });
+  expect(result.stdout).toMatch(/calls 0\n$/);
+});
