@@ -10,6 +10,7 @@ import {
   type MetricSource,
   type Point,
 } from '@warpwatch/telemetry';
+import { GpuGauges, MemorySizes } from './gpu-gauges';
 
 /** All that a server admits at a time: 1,024 ids, and 256 GPUs that have only a number. */
 const MAX_GPU_SERIES = 1280;
@@ -21,6 +22,8 @@ interface GpuTotals {
   readonly labels: Pick<GpuWindow, 'cluster' | 'node' | 'gpuModel'> & { gpuId: string };
   readonly stateNs: Record<State, bigint>;
   readonly heldNs: { on: bigint; paused: bigint };
+  /** Null for the overflow, which is no one GPU. */
+  readonly gauges: GpuGauges | null;
   readonly sinceMs: number;
   changedMs: number;
 }
@@ -38,6 +41,7 @@ export class Accountant implements MetricSource {
   private readonly ledgers: Ledger[] = [];
   /** The one that has been quiet for longest comes first. */
   private readonly totals = new Map<string, GpuTotals>();
+  private readonly memorySizes = new MemorySizes(MAX_GPU_SERIES);
 
   constructor(
     private readonly cluster: string,
@@ -48,14 +52,18 @@ export class Accountant implements MetricSource {
     const ledger = new Ledger({ incarnation: randomUUID(), cluster: this.cluster, node });
     this.ledgers.push(ledger);
     return {
-      push: (event: RecordEvent) => ledger.push(event),
+      push: (event: RecordEvent) => {
+        ledger.push(event);
+        this.memorySizes.push(event);
+      },
       publishDue: (nowNs) => this.publish(ledger.collect(nowNs)),
       finish: () => this.publish(ledger.finish()),
     };
   }
 
   *points(): Iterable<Point> {
-    for (const { labels, stateNs, heldNs, sinceMs } of this.totals.values()) {
+    for (const { labels, stateNs, heldNs, gauges, sinceMs } of this.totals.values()) {
+      if (gauges) yield* gauges.points();
       for (const tracing of ['on', 'paused'] as const) {
         yield point(GPU_HELD_TIME, { ...labels, tracing }, Number(heldNs[tracing]) / 1e9, sinceMs);
       }
@@ -82,7 +90,8 @@ export class Accountant implements MetricSource {
 
   private publish(windows: readonly GpuWindow[]): void {
     for (const window of windows) {
-      const { stateNs, heldNs } = this.totalsOf(window);
+      const { stateNs, heldNs, gauges } = this.totalsOf(window);
+      gauges?.add(window, this.memorySizes.bytesOf(window.gpuUuid));
       const { tracedNs, pausedNs } = windowCoverage(window);
       heldNs.on += BigInt(tracedNs);
       heldNs.paused += BigInt(pausedNs);
@@ -102,6 +111,7 @@ export class Accountant implements MetricSource {
         labels,
         stateNs: stateNs as Record<State, bigint>,
         heldNs: { on: 0n, paused: 0n },
+        gauges: hasRoom ? new GpuGauges(labels) : null,
         sinceMs: Date.now(),
         changedMs: 0,
       };

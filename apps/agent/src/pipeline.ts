@@ -56,7 +56,7 @@ export class Pipeline {
   }
 
   get sources(): MetricSource[] {
-    return [...this.exported, this.telemetry];
+    return [...this.exported, this.telemetry, this.telemetry.targetInfo];
   }
 
   addSource(source: MetricSource): void {

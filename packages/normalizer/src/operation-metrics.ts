@@ -1,15 +1,19 @@
 import { kernelInfoAt, type KernelClass } from '@warpwatch/kernels';
-import type { Batch, KernelBatch, TracedProcess, TransferBatch } from '@warpwatch/records';
+import type { Batch, TracedProcess, TransferBatch } from '@warpwatch/records';
 import {
   histogramPoint,
   KERNEL_DURATION,
+  KERNEL_LAUNCHES,
+  KERNEL_OCCUPANCY,
   point,
+  TRANSFER_BANDWIDTH,
   TRANSFER_BYTES,
   TRANSFER_DURATION,
   type MetricSource,
   type Point,
 } from '@warpwatch/telemetry';
 import { Durations } from './durations';
+import { KernelFold, KernelSeries } from './kernel-series';
 import { ownerOf, Shares } from './shares';
 import { directionName } from './templates';
 import { Lanes, LINGER_MS, OTHER, OTHER_WORKLOAD, workloadOf, type Workload } from './workload';
@@ -17,12 +21,6 @@ import { Lanes, LINGER_MS, OTHER, OTHER_WORKLOAD, workloadOf, type Workload } fr
 const MAX_NAMES_PER_WORKLOAD = 200;
 const MAX_NAMES = 4000;
 const MAX_WORKLOADS = 512;
-
-interface KernelSeries {
-  readonly kernelName: string;
-  readonly kernelClass: KernelClass;
-  readonly durations: Durations;
-}
 
 interface TransferSeries {
   readonly operation: TransferBatch['type'];
@@ -48,7 +46,7 @@ interface Group {
 /** Finds the series of a row by an array index. */
 interface Lane {
   readonly group: Group;
-  readonly byNameId: Durations[];
+  readonly kernels: KernelFold;
   readonly byDirection: Record<TransferBatch['type'], TransferSeries[]>;
 }
 
@@ -60,12 +58,16 @@ export class OperationMetrics implements MetricSource {
   private readonly lanes = new Lanes<Lane>((process, gpu) => {
     const group = this.groupFor(workloadOf(process, gpu), ownerOf(process));
     group.lanes++;
-    return { group, byNameId: [], byDirection: { memcpy: [], memset: [] } };
+    const kernels = new KernelFold((names, id) => {
+      const { name, kernelClass } = kernelInfoAt(names, id);
+      return this.kernelSeries(group, name, kernelClass);
+    });
+    return { group, kernels, byDirection: { memcpy: [], memset: [] } };
   });
 
   fold(batch: Batch): void {
     const lane = this.lanes.get(batch.process, batch.gpu);
-    if (batch.type === 'kernel') this.foldKernels(lane, batch);
+    if (batch.type === 'kernel') lane.kernels.fold(batch);
     else this.foldTransfers(lane, batch);
   }
 
@@ -79,14 +81,22 @@ export class OperationMetrics implements MetricSource {
 
   *points(): Iterable<Point> {
     for (const { workload, sinceMs, kernels, transfers } of this.groups.values()) {
-      for (const { kernelName, kernelClass, durations } of kernels.values()) {
+      for (const { kernelName, kernelClass, durations, meanOccupancy } of kernels.values()) {
         const labels = { ...workload, kernelName, kernelClass };
-        yield histogramPoint(KERNEL_DURATION, labels, durations.value, sinceMs);
+        const { value } = durations;
+        const launches = value.counts.reduce((sum, count) => sum + count);
+        yield histogramPoint(KERNEL_DURATION, labels, value, sinceMs);
+        yield point(KERNEL_LAUNCHES, labels, launches, sinceMs);
+        if (meanOccupancy !== null) yield point(KERNEL_OCCUPANCY, labels, meanOccupancy, sinceMs);
       }
       for (const { operation, direction, durations, sizeBytes } of transfers.values()) {
         const labels = { ...workload, operation, direction };
-        yield histogramPoint(TRANSFER_DURATION, labels, durations.value, sinceMs);
+        const { value } = durations;
+        yield histogramPoint(TRANSFER_DURATION, labels, value, sinceMs);
         yield point(TRANSFER_BYTES, labels, sizeBytes, sinceMs);
+        // A source that lacks the sizes leaves them 0.
+        if (sizeBytes === 0 || value.sum === 0) continue;
+        yield point(TRANSFER_BANDWIDTH, labels, sizeBytes / value.sum, sinceMs);
       }
     }
   }
@@ -97,20 +107,6 @@ export class OperationMetrics implements MetricSource {
       this.groups.delete(key);
       this.names.give(group.owner, group.names);
       if (group.workload !== OTHER_WORKLOAD) this.workloads.give(group.owner);
-    }
-  }
-
-  private foldKernels({ group, byNameId }: Lane, { count, names, columns }: KernelBatch): void {
-    const { nameId, durationNs } = columns;
-    for (let row = 0; row < count; row++) {
-      const id = nameId[row]!;
-      let durations = byNameId[id];
-      if (!durations) {
-        const { name, kernelClass } = kernelInfoAt(names, id);
-        durations = this.kernelSeries(group, name, kernelClass).durations;
-        if (id < names.length) byNameId[id] = durations;
-      }
-      durations.add(durationNs[row]!);
     }
   }
 
@@ -135,7 +131,7 @@ export class OperationMetrics implements MetricSource {
       if (isFull) return this.kernelSeries(group, OTHER, kernelClass);
       group.names++;
     }
-    group.kernels.set(key, (series = { kernelName, kernelClass, durations: new Durations() }));
+    group.kernels.set(key, (series = new KernelSeries(kernelName, kernelClass)));
     return series;
   }
 

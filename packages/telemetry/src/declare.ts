@@ -29,7 +29,7 @@ interface Declaration<Set extends AttributeSet> {
 }
 
 export interface ScalarMetric<Set extends AttributeSet = AttributeSet> extends Declaration<Set> {
-  readonly kind: 'counter' | 'gauge';
+  readonly kind: 'counter' | 'updowncounter' | 'gauge';
 }
 
 export interface HistogramMetric<Set extends AttributeSet = AttributeSet> extends Declaration<Set> {
@@ -59,6 +59,13 @@ export function enumAttribute<const Value extends string>(
 /** A total that never goes down. */
 export function counter<Set extends AttributeSet>(fields: Declaration<Set>): ScalarMetric<Set> {
   return { kind: 'counter', ...fields };
+}
+
+/** An amount that can be added up across series, and can go down. */
+export function upDownCounter<Set extends AttributeSet>(
+  fields: Declaration<Set>,
+): ScalarMetric<Set> {
+  return { kind: 'updowncounter', ...fields };
 }
 
 export function gauge<Set extends AttributeSet>(fields: Declaration<Set>): ScalarMetric<Set> {

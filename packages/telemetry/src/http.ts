@@ -54,10 +54,7 @@ export function addServiceRoutes(
     return reply.code(reason === null ? 200 : 503).send(`${reason ?? 'ok'}\n`);
   });
 
-  server.get('/metrics', (_request, reply) => {
-    const readAtMs = Date.now();
-    const text = renderPrometheus(sources);
-    for (const source of sources) source.onExported?.(readAtMs);
-    return reply.type(PROMETHEUS_CONTENT_TYPE).send(text);
-  });
+  server.get('/metrics', (_request, reply) =>
+    reply.type(PROMETHEUS_CONTENT_TYPE).send(renderPrometheus(sources)),
+  );
 }

@@ -27,7 +27,10 @@ export { RESOURCE_ATTRIBUTES } from './declared/attributes';
 export {
   DURATION_BOUNDARIES_SECONDS,
   KERNEL_DURATION,
+  KERNEL_LAUNCHES,
+  KERNEL_OCCUPANCY,
   OPERATION_ATTRIBUTES,
+  TRANSFER_BANDWIDTH,
   TRANSFER_BYTES,
   TRANSFER_DURATION,
   WORKLOAD_ATTRIBUTES,
@@ -42,3 +45,4 @@ export type { ListenAddress } from './http';
 export { FLEET_EVICTED_ROWS, FLEET_GPUS, FLEET_LEVELS, FLEET_READY } from './declared/fleet';
 export type { FleetLevel } from './declared/fleet';
 export { REFUSALS } from './declared/agent';
+export { PARENT_FALLBACKS, TREE_ATTRIBUTES } from './declared/tree';

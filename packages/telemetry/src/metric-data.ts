@@ -34,7 +34,8 @@ export function toMetricData(metric: Metric, points: readonly Point[], nowMs: nu
     return { ...common, dataPointType: DataPointType.HISTOGRAM, dataPoints };
   }
   const dataPoints = points.map((point) => dataPoint(point, point.value as number));
-  return metric.kind === 'counter'
-    ? { ...common, dataPointType: DataPointType.SUM, isMonotonic: true, dataPoints }
-    : { ...common, dataPointType: DataPointType.GAUGE, dataPoints };
+  const isMonotonic = metric.kind === 'counter';
+  return metric.kind === 'gauge'
+    ? { ...common, dataPointType: DataPointType.GAUGE, dataPoints }
+    : { ...common, dataPointType: DataPointType.SUM, isMonotonic, dataPoints };
 }

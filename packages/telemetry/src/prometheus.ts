@@ -64,7 +64,8 @@ export function renderPrometheus(sources: readonly MetricSource[]): string {
   let text = '';
   for (const [metric, points] of pointsByMetric(sources)) {
     const name = prometheusName(metric);
-    text += `# HELP ${name} ${metric.description}\n# TYPE ${name} ${metric.kind}\n`;
+    const type = metric.kind === 'updowncounter' ? 'gauge' : metric.kind;
+    text += `# HELP ${name} ${metric.description}\n# TYPE ${name} ${type}\n`;
     for (const each of points) text += renderPoint(name, each);
   }
   for (const source of sources) source.onExported?.(readAtMs);

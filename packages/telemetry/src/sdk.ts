@@ -1,22 +1,14 @@
-import { randomUUID } from 'node:crypto';
-import {
-  defaultResource,
-  detectResources,
-  envDetector,
-  resourceFromAttributes,
-  type Resource,
-} from '@opentelemetry/resources';
+import type { Resource } from '@opentelemetry/resources';
 import { NodeSDK } from '@opentelemetry/sdk-node';
 import { checkCredentials } from './credentials';
-import { attributesOf, type Attributes } from './declare';
+import type { Attributes } from './declare';
 import { balancePoints } from './declared/agent';
-import { RESOURCE_ATTRIBUTES } from './declared/attributes';
 import type { Endpoint } from './endpoints';
 import { MetricExport } from './metric-export';
 import type { MetricSource } from './source';
 import { SpanEncoder } from './span-encoder';
 import { SpanQueue } from './span-queue';
-import type { Telemetry, TelemetryOptions } from './telemetry';
+import type { Exports, TelemetryOptions } from './telemetry';
 import { metricTransport, spanTransport } from './transport';
 import type { Signal } from './variables';
 import { oncePerMinute } from './warnings';
@@ -25,27 +17,13 @@ const DEFAULT_STALL_LIMIT_MS = 30_000;
 /** The most of a shutdown's time that is kept back from spans, for the last metrics. */
 const METRICS_RESERVE_MS = 2000;
 
-/** Only the environment is consulted: the cloud detectors would call metadata hosts. */
-function describeResource({ node, cluster, serviceVersion }: TelemetryOptions): Resource {
-  const own = attributesOf(RESOURCE_ATTRIBUTES, {
-    serviceName: 'warpwatch',
-    serviceVersion,
-    instanceId: randomUUID(),
-    node,
-    cluster,
-  });
-  return defaultResource()
-    .merge(resourceFromAttributes(own))
-    .merge(detectResources({ detectors: [envDetector] }));
-}
-
 export function startSdk(
   options: TelemetryOptions,
   endpoints: Record<Signal, Endpoint | null>,
-): Telemetry {
+  resource: Resource,
+): Exports {
   const { stallLimitMs = DEFAULT_STALL_LIMIT_MS, onWarning } = options;
   for (const endpoint of Object.values(endpoints)) if (endpoint) checkCredentials(endpoint);
-  const resource = describeResource(options);
   const scope = { name: 'warpwatch', version: options.serviceVersion };
 
   const spans =

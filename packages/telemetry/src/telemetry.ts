@@ -17,7 +17,7 @@ export interface TelemetryOptions {
 }
 
 /** Its points are the balance of its span queue, which its own exports include already. */
-export interface Telemetry extends MetricSource {
+export interface Exports extends MetricSource {
   /** Null when spans have nowhere to go. It drops what its queue cannot hold. */
   readonly spans: SpanOutput | null;
   /**
@@ -32,7 +32,12 @@ export interface Telemetry extends MetricSource {
   shutdown(timeoutMs: number): Promise<void>;
 }
 
-const SWITCHED_OFF: Telemetry = {
+export interface Telemetry extends Exports {
+  /** The resource, as a series for `/metrics`. OTLP carries it in every request. */
+  readonly targetInfo: MetricSource;
+}
+
+const SWITCHED_OFF: Exports = {
   spans: null,
   points: () => [],
   whenReady: () => Promise.resolve(),
@@ -43,8 +48,11 @@ const SWITCHED_OFF: Telemetry = {
 export async function startTelemetry(options: TelemetryOptions): Promise<Telemetry> {
   const traces = resolveEndpoint('traces', options.otlpUrl, options.onWarning);
   const metrics = resolveEndpoint('metrics', options.otlpUrl, options.onWarning);
-  if (!traces && !metrics) return SWITCHED_OFF;
+  const { describeResource, targetInfoOf } = await import('./resource');
+  const resource = describeResource(options);
+  const targetInfo = targetInfoOf(resource);
+  if (!traces && !metrics) return { ...SWITCHED_OFF, targetInfo };
   // The SDK is slow to load, and most commands export nothing.
   const { startSdk } = await import('./sdk');
-  return startSdk(options, { traces, metrics });
+  return { ...startSdk(options, { traces, metrics }, resource), targetInfo };
 }

@@ -29,4 +29,9 @@ export const RESOURCE_ATTRIBUTES = {
   instanceId: stringAttribute('service.instance.id', 'A random UUID, new at each start.'),
   node: ATTRIBUTES.node,
   cluster: ATTRIBUTES.cluster,
+  k8sCluster: stringAttribute('k8s.cluster.name', 'In a pod: `--cluster`, if it was given.'),
+  k8sNode: stringAttribute(
+    'k8s.node.name',
+    "In a pod: `--node`, unless it is the pod's host name.",
+  ),
 };

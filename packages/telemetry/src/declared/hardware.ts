@@ -1,4 +1,4 @@
-import { enumAttribute, gauge, intAttribute, stringAttribute } from '../declare';
+import { enumAttribute, gauge, intAttribute, stringAttribute, upDownCounter } from '../declare';
 import type { AttributeSet, ScalarMetric, Unit } from '../declare';
 import { ATTRIBUTES } from './attributes';
 
@@ -25,7 +25,29 @@ const NVLINK = {
   ]),
 };
 
+/** With what the semantic conventions recommend, as far as it is known. */
+const DESCRIBED_GPU = {
+  ...GPU,
+  gpuName: stringAttribute('hw.name', 'The same as `hw.model`.'),
+  vendor: enumAttribute('hw.vendor', 'Where the product name tells it.', ['NVIDIA', 'AMD']),
+};
+
 export const HARDWARE_METRICS = {
+  utilization: gauge({
+    name: 'hw.gpu.utilization',
+    unit: '1',
+    description: "The GPU's busy time over its known time, in the ledger's latest minute.",
+    attributes: {
+      ...DESCRIBED_GPU,
+      task: enumAttribute('hw.gpu.task', 'Video encoders and decoders are not seen.', ['general']),
+    },
+  }),
+  memoryLimit: upDownCounter({
+    name: 'hw.gpu.memory.limit',
+    unit: 'By',
+    description: "The size of the GPU's memory, as CUDA reports it.",
+    attributes: DESCRIBED_GPU,
+  }),
   power: reading('hw.power', 'W', 'The power that the GPU draws.', {}),
   powerLimit: reading('gpu.power.limit', 'W', 'The power at which it is slowed down.', {}),
   temperature: reading('hw.temperature', 'Cel', 'Its temperature.', {}),

@@ -1,4 +1,11 @@
-import { counter, enumAttribute, histogram, intAttribute, stringAttribute } from '../declare';
+import {
+  counter,
+  enumAttribute,
+  gauge,
+  histogram,
+  intAttribute,
+  stringAttribute,
+} from '../declare';
 import { ATTRIBUTES } from './attributes';
 import { OCCUPANCY_ATTRIBUTES } from './occupancy';
 
@@ -46,6 +53,21 @@ export const KERNEL_DURATION = histogram({
   boundaries: DURATION_BOUNDARIES_SECONDS,
 });
 
+export const KERNEL_LAUNCHES = counter({
+  name: 'gpu.kernel.launches',
+  unit: '{launch}',
+  description: 'The kernels that ran. Each kernel of a graph counts.',
+  attributes: KERNEL_DURATION.attributes,
+});
+
+export const KERNEL_OCCUPANCY = gauge({
+  name: 'gpu.kernel.theoretical.occupancy',
+  unit: '1',
+  description:
+    "The share of an SM's warps that a kernel could use: the mean over its launches so far, weighted by their durations.",
+  attributes: KERNEL_DURATION.attributes,
+});
+
 export const TRANSFER_DURATION = histogram({
   name: 'gpu.transfer.duration',
   unit: 's',
@@ -61,4 +83,18 @@ export const TRANSFER_BYTES = counter({
   attributes: TRANSFER_DURATION.attributes,
 });
 
-export const OPERATION_METRICS = [KERNEL_DURATION, TRANSFER_DURATION, TRANSFER_BYTES];
+export const TRANSFER_BANDWIDTH = gauge({
+  name: 'gpu.transfer.bandwidth',
+  unit: 'By/s',
+  description: 'The bytes of all copies or memsets so far, over the time that they ran.',
+  attributes: TRANSFER_DURATION.attributes,
+});
+
+export const OPERATION_METRICS = [
+  KERNEL_DURATION,
+  KERNEL_LAUNCHES,
+  KERNEL_OCCUPANCY,
+  TRANSFER_DURATION,
+  TRANSFER_BYTES,
+  TRANSFER_BANDWIDTH,
+];
