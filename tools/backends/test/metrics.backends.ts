@@ -1,13 +1,26 @@
-import { eventually, fakeGpu, fakeKernel, fakeRecord } from '@warpwatch/testing';
+import { eventually, fakeKernel, fakeRecord } from '@warpwatch/testing';
 import { MS, runTraced, startWarpwatch } from './command';
 import { scratchFile, startCollector, startJaeger, startPrometheus } from './servers';
 
 const JOB = 'a "job"\\';
+const MEMORY_BYTES = 80 * 2 ** 30;
+const BLOCK = { BLOCK_Y: 1, BLOCK_Z: 1, REGISTERS_PER_THREAD: 32 };
+const HOST_TO_DEVICE = 1;
 const WORK = [
-  fakeGpu(),
-  fakeKernel(0, 30 * MS, { NAME: 'gemm', STREAM_ID: 1 }),
-  fakeKernel(10 * MS, 40 * MS, { NAME: 'gemm', STREAM_ID: 2 }),
-  fakeRecord('MEMCPY', { START: { atNs: 50 * MS }, END: { atNs: 55 * MS }, BYTES: 4096 }),
+  fakeRecord('DEVICE', {
+    ...{ ID: 0, UUID: Buffer.alloc(16, 1), NAME: 'NVIDIA Fake', COMPUTE_CAPABILITY_MAJOR: 9 },
+    ...{ NUM_MULTIPROCESSORS: 100, GLOBAL_MEMORY_SIZE: MEMORY_BYTES },
+  }),
+  fakeRecord('CONTEXT', { DEVICE_ID: 0, CONTEXT_ID: 1 }),
+  // Blocks of 256 threads can fill an SM, and blocks of 32 half of it.
+  fakeKernel(0, 30 * MS, { NAME: 'gemm', STREAM_ID: 1, BLOCK_X: 256, ...BLOCK }),
+  fakeKernel(10 * MS, 40 * MS, { NAME: 'gemm', STREAM_ID: 2, BLOCK_X: 32, ...BLOCK }),
+  fakeRecord('MEMCPY', {
+    START: { atNs: 50 * MS },
+    END: { atNs: 55 * MS },
+    BYTES: 4096,
+    COPY_KIND: HOST_TO_DEVICE,
+  }),
   fakeKernel(80 * MS, 100 * MS, { NAME: 'ncclDevKernel_AllReduce_Sum_f32_RING_LL' }),
   `until ${100 * MS}`,
 ];
@@ -42,15 +55,32 @@ async function expectLedgerFigures(prometheus, agentUrl) {
   expect(await byJob(`round(${gemm('sum')} * 1e9)`)).toEqual({ [JOB]: 60 * MS });
   const buckets = await prometheus.valuesBy('le', gemm('bucket'));
   expect(buckets).toMatchObject({ '0.01': 0, '0.1': 2, '+Inf': 2 });
+  expect(await byJob('sum by (gpu_job_name) (gpu_kernel_launches_total)')).toEqual({ [JOB]: 3 });
+  expect(
+    await prometheus.valuesBy('gpu_kernel_name', 'gpu_kernel_theoretical_occupancy_ratio'),
+  ).toEqual({ gemm: 0.75 });
+
+  const byDirection = (promql) => prometheus.valuesBy('gpu_transfer_direction', promql);
+  expect(await byDirection('gpu_transfer_bytes_total')).toEqual({ host_to_device: 4096 });
+  expect(await byDirection('gpu_transfer_bandwidth_bytes_per_second')).toEqual({
+    host_to_device: 4096 / 0.005,
+  });
+
+  const byVendor = (promql) => prometheus.valuesBy('hw_vendor', promql);
+  expect(await byVendor('hw_gpu_memory_limit_bytes')).toEqual({ NVIDIA: MEMORY_BYTES });
+  expect(
+    await byVendor('hw_gpu_utilization_ratio{hw_gpu_task="general",hw_id=~"GPU-01.*"}'),
+  ).toEqual({ NVIDIA: (65 * MS) / (65 * MS + idleNs) });
 }
 
 test("PromQL on the agent's /metrics gives the ledger's figures", async () => {
-  const url = await agentAfterWork();
+  const url = await agentAfterWork([], { OTEL_RESOURCE_ATTRIBUTES: 'k8s.pod.name=agent-x' });
   const prometheus = await startPrometheus(url);
   await expectLedgerFigures(prometheus, url);
 
   const jobNs = `round(warpwatch_fleet_job_time_seconds_total{gpu_state="compute"} * 1e9)`;
   expect(await prometheus.valuesBy('gpu_job_name', jobNs)).toEqual({ [JOB]: BUSY_NS.compute });
+  expect(await prometheus.valuesBy('k8s_pod_name', 'target_info')).toEqual({ 'agent-x': 1 });
 });
 
 test.each(['http/protobuf', 'grpc'])(

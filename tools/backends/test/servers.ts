@@ -6,7 +6,9 @@ import { freePorts, scratchPaths, startProgram } from '@warpwatch/testing';
 export const scratchFile = scratchPaths(afterAll);
 
 const running = [];
+const containers = [];
 afterEach(async () => {
+  for (const container of containers.splice(0)) await container.stop();
   for (const { child, ended } of running.splice(0)) {
     child.kill('SIGKILL');
     await ended;
@@ -37,14 +39,19 @@ async function getJson(address, path, query) {
 /** Jaeger is a build of the Collector, so both start alike. */
 async function startPipelines(name, { service, ...components }) {
   const [grpc, http] = await freeAddresses(2);
-  const config = configFile({
+  const config = {
     ...components,
     receivers: { otlp: { protocols: { grpc: { endpoint: grpc }, http: { endpoint: http } } } },
     // Its own metrics would take a fixed port.
     service: { ...service, telemetry: { metrics: { level: 'none' } } },
-  });
-  const program = start([join(process.env.BACKEND_PROGRAMS, name), '--config', config]);
-  await program.printed(/Everything is ready/);
+  };
+  const [programs, ready] = [process.env.BACKEND_PROGRAMS, /Everything is ready/];
+  if (programs) {
+    await start([join(programs, name), '--config', configFile(config)]).printed(ready);
+  } else {
+    const { startContainer } = await import('../src/container');
+    containers.push(await startContainer(name, config, ready));
+  }
   return { grpc: `http://${grpc}`, 'http/protobuf': `http://${http}` };
 }
 

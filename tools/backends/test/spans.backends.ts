@@ -36,6 +36,18 @@ test.each(PROTOCOLS)('a burst of 100,000 kernels arrives whole over %s', async (
   expect(kernels.find((kernel, index) => !isInPlace(kernel, index))).toBeUndefined();
 });
 
+test("10,000 kernels with 4 KiB names pass the Collector's limit on a gRPC message", async () => {
+  const [count, NAME] = [10_000, 'k'.repeat(4096)];
+  const jaeger = await startJaeger();
+  await sendTo(await startCollector(jaeger), 'grpc', [
+    `repeat ${count} 10000 ${fakeKernel(0, 5000, { NAME })}`,
+    `until ${count * 10_000}`,
+  ]);
+  const spans = await jaeger.spansOf('warpwatch');
+  const whole = spans.filter(({ attributes }) => attributes['gpu.kernel.full_name'] === NAME);
+  expect(new Set(whole.map(({ id }) => id)).size).toBe(count);
+});
+
 // Slices are cut at each second, so a stream's kernels start together: no cut can part them.
 const TWO_STREAMS = [
   fakeKernel(0, 3 * MS, { NAME: '_Z5saxpyPf', STREAM_ID: 7 }),
