@@ -117,7 +117,7 @@ export function readOperations(
   const [rows, fields] = own;
   const { columns, count } = rows;
   table.read(fields.CONTEXT_ID, columns.contextId);
-  table.read(fields.STREAM_ID, columns.streamId);
+  const streamId = table.read(fields.STREAM_ID, columns.streamId);
   table.read(fields.CORRELATION_ID, columns.correlationId);
   table.read(fields.GRAPH_ID, columns.graphId);
   const startNs = table.read(fields.START, columns.startNs, range.startNs);
@@ -134,7 +134,7 @@ export function readOperations(
     const endNs = durationNs[row]!;
     durationNs[row] = endNs - startNs[row]!;
     const isPlausible =
-      columns.streamId[row]! <= Number.MAX_SAFE_INTEGER &&
+      streamId[row]! <= Number.MAX_SAFE_INTEGER &&
       (!sizeBytes || sizeBytes[row]! <= Number.MAX_SAFE_INTEGER);
     if (isPlausible && startNs[row]! >= 0 && durationNs[row]! >= 0 && endNs <= limitNs) {
       if (deviceIds[row] !== lastDevice) devices.add((lastDevice = deviceIds[row]!));
@@ -143,7 +143,7 @@ export function readOperations(
     if (isPlausible && endNs === zeroNs) {
       unfinished.push({
         device: deviceIds[row]!,
-        streamId: columns.streamId[row]!,
+        streamId: streamId[row]!,
         correlationId: columns.correlationId[row]!,
         name: rows.type === 'kernel' ? rows.names[rows.columns.nameId[row]!]! : rows.type,
       });

@@ -92,17 +92,29 @@ export interface TransferBatch extends Operations {
 
 export type Batch = KernelBatch | TransferBatch;
 
-/** Completes `present` with a zeroed column for each one that it lacks. */
-export function allocateColumns<S extends Schema>(
-  schema: S,
+/** Zeroed columns for the keys of `shape`, in one buffer, since each buffer is slow to make. */
+function carve<Value>(
+  shape: Readonly<Record<string, Value>>,
+  typeOf: (value: Value) => ColumnType,
   count: number,
-  present: Readonly<Record<string, Column>> = {},
-): Columns<S> {
-  const columns: Record<string, Column> = {};
-  for (const [name, type] of Object.entries(schema)) {
-    columns[name] = present[name] ?? new COLUMN_TYPES[type](count);
+): Record<string, Column> {
+  const sizeBytesOf = (name: string): number =>
+    Math.ceil((count * COLUMN_TYPES[typeOf(shape[name]!)].BYTES_PER_ELEMENT) / 8) * 8;
+  const names = Object.keys(shape);
+  const buffer = new ArrayBuffer(names.reduce((sum, name) => sum + sizeBytesOf(name), 0));
+  // V8 makes a slow dictionary of an object that gets this many computed keys one by one.
+  const columns: Record<string, unknown> = { ...shape };
+  let at = 0;
+  for (const name of names) {
+    columns[name] = new COLUMN_TYPES[typeOf(shape[name]!)](buffer, at, count);
+    at += sizeBytesOf(name);
   }
-  return columns as Columns<S>;
+  return columns as Record<string, Column>;
+}
+
+/** The columns are zeroed. They share a buffer, so keeping one keeps all. */
+export function allocateColumns<S extends Schema>(schema: S, count: number): Columns<S> {
+  return carve(schema, (type) => type, count) as Columns<S>;
 }
 
 export function columnType(column: Column): ColumnType {
@@ -118,9 +130,9 @@ export function filterRows<B extends { count: number; columns: Readonly<Record<s
 ): B {
   const rows: number[] = [];
   for (let row = 0; row < batch.count; row++) if (keep(row)) rows.push(row);
-  const columns: Record<string, Column> = {};
+  const columns = carve(batch.columns, columnType, rows.length);
   for (const [name, from] of Object.entries<Column>(batch.columns)) {
-    const to = new COLUMN_TYPES[columnType(from)](rows.length);
+    const to = columns[name]!;
     for (let i = 0; i < rows.length; i++) to[i] = from[rows[i]!]!;
     columns[name] = to;
   }

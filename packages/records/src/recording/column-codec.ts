@@ -1,4 +1,4 @@
-import { COLUMN_TYPES, type Column, type ColumnType } from '../batch';
+import type { Column } from '../batch';
 
 /** `varint` holds each value, `delta` its difference from the one before, `raw` the array's bytes. */
 export const ENCODINGS = ['raw', 'varint', 'delta'] as const;
@@ -35,19 +35,24 @@ export function encodeColumn(
   return { encoding: preferred, bytes: bytes.subarray(0, at) };
 }
 
-export function decodeColumn(
+/** Fills `column`, and returns it. */
+export function decodeColumn<C extends Column>(
   bytes: Uint8Array,
-  type: ColumnType,
   encoding: Encoding,
-  count: number,
-): Column {
+  column: C,
+): C {
+  const count = column.length;
   const wrongSize = (): Error => new Error(`a column does not hold ${count} values`);
   if (bytes.length < count) throw wrongSize();
-  const column = new COLUMN_TYPES[type](count);
   if (encoding === 'raw') {
     if (bytes.length !== column.byteLength) throw wrongSize();
-    new Uint8Array(column.buffer).set(bytes);
+    new Uint8Array(column.buffer, column.byteOffset).set(bytes);
     return column;
+  }
+  const isDelta = encoding === 'delta';
+  // Many columns hold one small value throughout, which native code can check and fill.
+  if (!isDelta && bytes.length === count && bytes[0]! < 128 && isUniform(bytes)) {
+    return column.fill(bytes[0]! & 1 ? 0 - (bytes[0]! >> 1) : bytes[0]! >> 1) as C;
   }
   let at = 0;
   let previous = 0;
@@ -60,8 +65,21 @@ export function decodeColumn(
     }
     const value = first & 1 ? previous - magnitude : previous + magnitude;
     column[row] = value;
-    if (encoding === 'delta') previous = value;
+    if (isDelta) previous = value;
   }
   if (at !== bytes.length) throw wrongSize();
   return column;
+}
+
+function isUniform(bytes: Uint8Array): boolean {
+  return Buffer.compare(bytes.subarray(1), bytes.subarray(0, -1)) === 0;
+}
+
+/** Whether all values are whole, and within the bounds. A loop, since `every` is far slower. */
+export function isWithin(values: Column, least: number, most = Number.MAX_SAFE_INTEGER): boolean {
+  for (let row = 0; row < values.length; row++) {
+    const value = values[row]!;
+    if (!(value >= least && value <= most && Math.floor(value) === value)) return false;
+  }
+  return true;
 }

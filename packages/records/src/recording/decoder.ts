@@ -4,13 +4,12 @@ import {
   KERNEL_SCHEMA,
   TRANSFER_SCHEMA,
   type Batch,
-  type Column,
   type Columns,
   type Schema,
 } from '../batch';
 import type { RecordEvent } from '../events';
 import type { Gpu, TracedProcess } from '../identity';
-import { decodeColumn } from './column-codec';
+import { decodeColumn, isWithin } from './column-codec';
 import { decodeFields } from './detail-codec';
 import { inflateBody, type Frame } from './frames';
 import { anyHeader, HEADERS, namesBody, type BatchHeader } from './headers';
@@ -23,21 +22,21 @@ interface Known {
 
 /** Columns that the schema lacks are a newer writer's; those that the frame lacks, an older one's. */
 function decodeColumns<S extends Schema>(schema: S, header: BatchHeader, body: Buffer): Columns<S> {
-  const present: Record<string, Column> = {};
+  const columns = allocateColumns(schema, header.count);
   let at = 0;
   for (const [name, type, encoding, sizeBytes] of header.columns) {
     const bytes = body.subarray(at, (at += sizeBytes));
     if (!Object.hasOwn(schema, name)) continue;
     const expected = schema[name]!;
     if (type !== expected) throw new Error(`column ${name} is not of type ${expected}`);
-    const column = decodeColumn(bytes, expected, encoding, header.count);
-    if (expected === 'f64' && !column.every((value) => Number.isSafeInteger(value) && value >= 0)) {
+    const column = decodeColumn(bytes, encoding, columns[name]!);
+    if (expected === 'f64' && !isWithin(column, 0)) {
       throw new Error(`column ${name} holds a negative, fractional or huge value`);
     }
-    present[name] = column;
   }
-  if (!present['startNs'] || !present['durationNs']) throw new Error('a batch has no times');
-  return allocateColumns(schema, header.count, present);
+  const has = (wanted: string): boolean => header.columns.some(([name]) => name === wanted);
+  if (!has('startNs') || !has('durationNs')) throw new Error('a batch has no times');
+  return columns;
 }
 
 /** Turns the frames of one segment into events. */
@@ -137,7 +136,7 @@ export class SegmentDecoder {
     const common = { process, gpu, baseNs: header.baseNs, count: header.count };
     if (type === 'kernel') {
       const columns = decodeColumns(KERNEL_SCHEMA, header, body);
-      if (columns.nameId.some((id) => id >= names.length)) throw new Error('a kernel has no name');
+      if (!isWithin(columns.nameId, 0, names.length - 1)) throw new Error('a kernel has no name');
       return { type, ...common, names, columns };
     }
     const columns = decodeColumns(TRANSFER_SCHEMA, header, body);

@@ -1,5 +1,5 @@
 import { NO_INSTANT, type DetailField } from '../detail';
-import { decodeColumn, encodeColumn, type Encoding } from './column-codec';
+import { decodeColumn, encodeColumn, isWithin, type Encoding } from './column-codec';
 import type { DetailHeader } from './headers';
 
 export function encodeField(field: DetailField): { encoding: Encoding; bytes: Uint8Array } {
@@ -19,13 +19,13 @@ export function decodeFields(
     const bytes = body.subarray(at, (at += sizeBytes));
     let isValid = true;
     if (type === 'number' || type === 'instant') {
-      const values = decodeColumn(bytes, 'f64', encoding, count) as Float64Array;
-      const least = type === 'instant' ? NO_INSTANT : -Infinity;
-      isValid = values.every((value) => Number.isSafeInteger(value) && value >= least);
+      const values = decodeColumn(bytes, encoding, new Float64Array(count));
+      const least = type === 'instant' ? NO_INSTANT : Number.MIN_SAFE_INTEGER;
+      isValid = isWithin(values, least);
       fields.set(name, { type, values });
     } else if (type === 'text') {
-      const values = decodeColumn(bytes, 'u32', encoding, count) as Uint32Array;
-      isValid = values.every((id) => id < nameCount);
+      const values = decodeColumn(bytes, encoding, new Uint32Array(count));
+      isValid = isWithin(values, 0, nameCount - 1);
       fields.set(name, { type, values });
     } else if (type === 'bytes' || type === 'uint64' || type === 'int64') {
       isValid = type === 'bytes' ? bytes.length % count === 0 : bytes.length === count * 8;

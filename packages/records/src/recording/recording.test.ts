@@ -103,7 +103,9 @@ test('any column of numbers survives either encoding', () => {
     fc.property(fc.oneof(fc.array(value), fc.array(fc.nat())), encoding, (values, preferred) => {
       const column = Float64Array.from(values, (it) => it + 0);
       const encoded = encodeColumn(column, preferred);
-      expect(decodeColumn(encoded.bytes, 'f64', encoded.encoding, column.length)).toEqual(column);
+      expect(
+        decodeColumn(encoded.bytes, encoded.encoding, new Float64Array(column.length)),
+      ).toEqual(column);
     }),
     { numRuns: 1000 },
   );
