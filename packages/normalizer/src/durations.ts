@@ -5,6 +5,11 @@ const BOUNDARIES_NS = Float64Array.from([...DURATION_BOUNDARIES_SECONDS, Infinit
   Math.round(seconds * SECOND_NS),
 );
 
+/** By a 32-bit duration's count of leading zeros, the first bucket that it can be in. */
+const FIRST_BUCKETS = Uint8Array.from({ length: 33 }, (_, zeros) =>
+  BOUNDARIES_NS.findIndex((boundaryNs) => boundaryNs >= 2 ** (31 - zeros)),
+);
+
 /** A histogram in whole nanoseconds, so that its sum is exact. */
 export class Durations {
   private readonly counts = new Float64Array(BOUNDARIES_NS.length);
@@ -15,7 +20,8 @@ export class Durations {
   }
 
   add(durationNs: number): void {
-    let bucket = 0;
+    // A longer duration wraps around, and so merely starts too low.
+    let bucket = FIRST_BUCKETS[Math.clz32(durationNs)]!;
     while (durationNs > BOUNDARIES_NS[bucket]!) bucket++;
     this.counts[bucket]!++;
     this.sumNs += durationNs;

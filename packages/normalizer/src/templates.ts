@@ -104,24 +104,27 @@ export function streamColumn(streamIds: Column): IntegerColumn {
   return column(stream, streamIds, true);
 }
 
-/** The attributes that differ from row to row. */
+/** The attributes that differ from row to row. Those that differ most come last, which encodes fastest. */
 export function integerColumns(batch: Batch): IntegerColumn[] {
   const declared = OPERATION_ATTRIBUTES;
   const common = [
     streamColumn(batch.columns.streamId),
     column(declared.graph, batch.columns.graphId),
-    column(declared.correlation, batch.columns.correlationId),
   ];
-  if (batch.type !== 'kernel') return [...common, column(declared.bytes, batch.columns.sizeBytes)];
+  const correlation = column(declared.correlation, batch.columns.correlationId);
+  if (batch.type !== 'kernel') {
+    return [...common, column(declared.bytes, batch.columns.sizeBytes), correlation];
+  }
 
   const { columns } = batch;
-  const axes = ['gridX', 'gridY', 'gridZ', 'blockX', 'blockY', 'blockZ'] as const;
+  const axes = ['blockX', 'blockY', 'blockZ', 'gridZ', 'gridY', 'gridX'] as const;
   return [
     ...common,
-    ...axes.map((axis) => column(declared[axis], columns[axis])),
     column(declared.registers, columns.registersPerThread),
     // Every kernel has registers. Where they are known, no shared memory really is none.
     column(declared.staticShared, columns.staticSharedBytes, columns.registersPerThread),
     column(declared.dynamicShared, columns.dynamicSharedBytes, columns.registersPerThread),
+    ...axes.map((axis) => column(declared[axis], columns[axis])),
+    correlation,
   ];
 }

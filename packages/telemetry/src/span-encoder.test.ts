@@ -12,25 +12,32 @@ const text = fc.oneof(fc.string({ unit: 'binary' }), fc.string({ minLength: 120,
 const integer = fc.oneof(fc.constant(0), fc.nat(300), fc.nat(), fc.maxSafeInteger());
 const words = (count) => fc.array(fc.integer(), { minLength: count, maxLength: count });
 const offsetNs = fc.oneof(fc.nat(), fc.maxSafeNat());
+const template = fc.record({
+  name: text,
+  error: fc.option(text, { nil: undefined }),
+  attributes: fc.dictionary(fc.constantFrom('a', 'b.c', 'é'), fc.oneof(text, integer)),
+});
+// Rows often share a template and some integers, which the encoder then copies from row to row.
+const SHARED_TEMPLATES = [
+  { name: 'one', attributes: { a: 1 } },
+  { name: 'two', attributes: { 'b.c': 'text' }, error: 'failed' },
+];
+const repeating = fc.oneof(fc.constant(0), fc.constant(300), integer);
 const row = fc.record({
   traceId: words(4),
   parentId: fc.oneof(fc.constant([0, 0]), words(2)),
   spanId: words(2),
   startNs: offsetNs,
   durationNs: offsetNs,
-  template: fc.record({
-    name: text,
-    error: fc.option(text, { nil: undefined }),
-    attributes: fc.dictionary(fc.constantFrom('a', 'b.c', 'é'), fc.oneof(text, integer)),
-  }),
-  always: integer,
-  nonZero: integer,
+  template: fc.oneof(template, { arbitrary: fc.constantFrom(...SHARED_TEMPLATES), weight: 3 }),
+  always: repeating,
+  nonZero: repeating,
   guarded: fc.nat(2),
   guard: fc.nat(1),
 });
 const batch = fc.record({
   baseNs: fc.bigInt(0n, 2n ** 62n),
-  rows: fc.array(row, { minLength: 1, maxLength: 6 }),
+  rows: fc.array(row, { minLength: 1, maxLength: 12 }),
 });
 
 const hex = (ids) => ids.map((word) => (word >>> 0).toString(16).padStart(8, '0')).join('');

@@ -55,6 +55,17 @@ interface IntegerPrefix {
 
 interface IntegerField extends IntegerPrefix, Omit<IntegerColumn, 'key'> {}
 
+/** The latest span of a template, which the next one copies as far as their integers agree. */
+interface Model {
+  readonly shared: Buffer;
+  /** -1 before the first. */
+  row: number;
+  /** Where its template starts in the request. */
+  at: number;
+  /** From there, where each integer field starts, and then where the last one ends. */
+  readonly offsets: number[];
+}
+
 const encodedTemplates = new WeakMap<SpanTemplate, Buffer>();
 /** By key. Keys are declared, so there are few, and each is short enough for one-byte lengths. */
 const integerPrefixes = new Map<string, IntegerPrefix>();
@@ -88,6 +99,18 @@ function integerField({ key, values, zeroIsKnown }: IntegerColumn): IntegerField
   return { words: prefix.words, sizeBytes: prefix.sizeBytes, values, zeroIsKnown };
 }
 
+/** The first field that the two rows would encode differently. */
+function firstDifference(fields: readonly IntegerField[], row: number, other: number): number {
+  let index = 0;
+  for (; index < fields.length; index++) {
+    const { values, zeroIsKnown: known } = fields[index]!;
+    const value = values[row]!;
+    if (value !== values[other]) break;
+    if (value === 0 && typeof known !== 'boolean' && known[row] !== known[other]) break;
+  }
+  return index;
+}
+
 /** Builds one ExportTraceServiceRequest after another, in one buffer. */
 export class SpanEncoder {
   /** How many spans the current request holds. */
@@ -114,17 +137,20 @@ export class SpanEncoder {
       (sum, field) => sum + field.sizeBytes + MAX_VARINT_BYTES,
       MAX_HEADER_BYTES,
     );
+    const models = new Map<SpanTemplate, Model>();
     let at = this.position;
     let row = firstRow;
     for (; row < batch.count; row++) {
       const template = batch.templates[row]!;
-      const shared = encodedTemplates.get(template) ?? encodeTemplate(template);
-      if (at + shared.length + maxOwnBytes > MAX_REQUEST_BYTES) break;
+      let model = models.get(template);
+      if (!model) {
+        const shared = encodedTemplates.get(template) ?? encodeTemplate(template);
+        models.set(template, (model = { shared, row: -1, at: 0, offsets: [shared.length] }));
+      }
+      if (at + model.shared.length + maxOwnBytes > MAX_REQUEST_BYTES) break;
       const spanAt = at;
       at = this.writeHeader(at + OPENING_BYTES, batch.headers, row * HEADER.words);
-      this.bytes.set(shared, at);
-      at += shared.length;
-      for (const field of fields) at = this.writeInteger(at, field, row);
+      at = this.writeBody(at, model, fields, row);
       this.writeOpening(spanAt, SPAN_TAG, at);
     }
     this.position = at;
@@ -140,6 +166,26 @@ export class SpanEncoder {
     this.position = this.firstSpanAt;
     this.count = 0;
     return this.bytes.subarray(0, end);
+  }
+
+  private writeBody(
+    start: number,
+    model: Model,
+    fields: readonly IntegerField[],
+    row: number,
+  ): number {
+    const { offsets } = model;
+    let index = model.row < 0 ? 0 : firstDifference(fields, row, model.row);
+    if (model.row < 0) this.bytes.set(model.shared, start);
+    else this.bytes.copyWithin(start, model.at, model.at + offsets[index]!);
+    let at = start + offsets[index]!;
+    while (index < fields.length) {
+      at = this.writeInteger(at, fields[index]!, row);
+      offsets[++index] = at - start;
+    }
+    model.row = row;
+    model.at = start;
+    return at;
   }
 
   private writeOpening(at: number, fieldTag: number, end: number): void {
