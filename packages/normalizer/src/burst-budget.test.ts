@@ -68,8 +68,52 @@ test('processes share the budget of a GPU, even one after another', () => {
 test('progress releases what is held, and without it the wait is bounded', () => {
   const origin = { process: testProcess(), gpu: testGpu(), baseNs: BASE_NS };
   const { normalizer } = recordingNormalizer(10);
-  for (let i = 0; i < 2000; i++) normalizer.push(kernelBatch(origin, [{ startNs: i * 1e9 }]));
-  expect(balanceOf(normalizer)).toEqual({ in: 2000, out: 976, dropped: 0, queued: 1024 });
-  normalizer.push({ type: 'progress', process: origin.process, atNs: BASE_NS + 1999n * 10n ** 9n });
-  expect(balanceOf(normalizer)).toMatchObject({ out: 1999, queued: 1 });
+  for (let i = 0; i < 5000; i++) normalizer.push(kernelBatch(origin, [{ startNs: i * 1e9 }]));
+  // 2,048 batches wait for their parents, and as many for the earliest of their second.
+  expect(balanceOf(normalizer)).toEqual({ in: 2952, out: 904, dropped: 0, queued: 2048 });
+  normalizer.push({ type: 'progress', process: origin.process, atNs: BASE_NS + 4999n * 10n ** 9n });
+  expect(balanceOf(normalizer)).toMatchObject({ out: 4999, queued: 0 });
+});
+
+describe('outliers', () => {
+  const outliersOf = (durationsNs, { budget = 10, name = () => 'a' } = {}) => {
+    const origin = { process: testProcess(), gpu: testGpu(), baseNs: BASE_NS };
+    const rows = durationsNs.map((durationNs, i) => ({ startNs: i, durationNs, name: name(i) }));
+    const spans = spansOf([kernelBatch(origin, rows)], budget);
+    const marked = spans.filter(({ attributes }) => attributes['gpu.outlier'] === 1);
+    expect(spans.filter(isOperation)).toHaveLength(budget + marked.length);
+    return startsOf(marked);
+  };
+
+  test('each that is far longer than its name usually takes is kept, and no other', () => {
+    const jitter = fc.array(fc.integer({ min: 100, max: 200 }), { minLength: 50, maxLength: 50 });
+    const places = fc.uniqueArray(fc.integer({ min: 100, max: 2999 }), { maxLength: 12 });
+    fc.assert(
+      fc.property(jitter, places, (percents, slow) => {
+        // The usual run of `b` is longer than an outlier of `a`.
+        const name = (i) => (i % 2 ? 'a' : 'b');
+        const usualNs = (i) => (i % 2 ? 100 : 100_000) * percents[i % 50];
+        const durations = Array.from(
+          { length: 3000 },
+          (_, i) => usualNs(i) * (i < 2 || slow.includes(i) ? 50 : 1),
+        );
+        expect(outliersOf(durations, { name })).toEqual(slow.toSorted((a, b) => a - b));
+      }),
+      { numRuns: 20 },
+    );
+  });
+
+  test('a name that is often slow, or slow for good, stops being one', () => {
+    const often = Array.from({ length: 5000 }, (_, i) => (i % 10 ? 1e4 : 1e6));
+    const forGood = Array.from({ length: 5000 }, (_, i) => (i < 100 ? 1e4 : 1e6));
+    for (const durations of [often, forGood])
+      expect(outliersOf(durations).at(-1)).toBeLessThan(500);
+  });
+
+  test('a second keeps at most 100, and a budget of 0 none', () => {
+    const durations = Array.from({ length: 200 * 40 }, (_, i) => (i % 40 === 39 ? 1e6 : 1e4));
+    const name = (i) => `kernel ${Math.floor(i / 40)}`;
+    expect(outliersOf(durations, { name })).toHaveLength(100);
+    expect(outliersOf(durations, { name, budget: 0 })).toEqual([]);
+  });
 });

@@ -1,175 +1,215 @@
 import { filterRows, type Batch, type TracedProcess } from '@warpwatch/records';
 import type { Balance } from '@warpwatch/telemetry';
-import { detached, type DetailSpans } from './details/spans';
-import { SecondClock } from './seconds';
+import { BurstCursor, Bursts, type Burst } from './bursts';
+import type { Candidates, Rows } from './candidates';
+import { detached } from './details/spans';
+import { Outliers } from './outliers';
+import type { Request, RequestTrace } from './parents/frame';
+import { MAX_TRACE_SPANS } from './parents/tree';
+import { Waiting } from './waiting';
+import { Lanes } from './workload';
 
 // Rows come in no order, and kernels apart from copies, so the first to arrive would make a
 // timeline with holes. Candidates are held until their process has reported past them. By then it
 // is known which of them are the earliest of their second.
 
-const MAX_HELD_ROWS = 65_536;
-const MAX_HELD_BATCHES = 1024;
-/** How much is remembered of past seconds, counted in start times. */
-const MIN_REMEMBERED_STARTS = 1 << 18;
-const STARTS_PER_BURST_OVERHEAD = 16;
+const HELD = { processRows: 65_536, rows: 65_536 };
+/** For each GPU and second. */
+const MAX_OUTLIERS = 100;
+/** A GPU's second admits requests until they have taken this many, and ends them at twice that. */
+const ADMITTING_OPERATIONS = 10_000;
 
-/** The earliest spans of one owner's second. */
-class Burst {
-  /** The latest start, within the second, that can still belong. */
-  cutoffNs = Infinity;
-  /** How many more operations that start exactly at the cutoff belong. */
-  private atCutoff = 0;
-  private taken = 0;
-  starts: number[] = [];
-
-  constructor(private readonly limit: number) {}
-
-  trim(): void {
-    if (this.starts.length <= this.limit) return;
-    const earliest = Float64Array.from(this.starts).sort().subarray(0, this.limit);
-    this.cutoffNs = earliest.at(-1) ?? -Infinity;
-    this.atCutoff = this.limit - earliest.indexOf(this.cutoffNs);
-    this.starts = Array.from(earliest);
-  }
-
-  take(startNs: number): boolean {
-    if (this.taken === this.limit || startNs > this.cutoffNs) return false;
-    if (startNs === this.cutoffNs && this.atCutoff-- <= 0) return false;
-    this.taken++;
-    return true;
-  }
-}
-
-type Candidates = Batch | DetailSpans;
+/** What becomes of a row. */
+const OVER_BUDGET = 0;
+const IN_BURST = 1;
+const AHEAD = 2;
+const UNSAMPLED = 3;
 
 /** Whose budget the rows spend. Details have their own, so that they never displace a kernel. */
-function ownerOf(batch: Candidates): string {
-  if (batch.type === 'detail') return `${batch.process.id}/${batch.budget}`;
-  return batch.gpu.uuid ?? `${batch.process.id}/${batch.gpu.device}`;
+function ownerOf(rows: Rows): string {
+  if (rows.type === 'ranges') return `${rows.process.id}/nvtx`;
+  if (rows.type === 'detail') return `${rows.process.id}/${rows.budget}`;
+  return rows.gpu.uuid ?? `${rows.process.id}/${rows.gpu.device}`;
 }
 
-interface Held {
-  readonly batch: Candidates;
-  readonly lastStartNs: bigint;
+function select(
+  { rows, frames, outliers }: Candidates,
+  fates: Uint8Array,
+  fate: number,
+): Candidates {
+  const keep = (row: number): boolean => fates[row] === fate;
+  return {
+    rows: filterRows(rows, keep),
+    frames: frames?.filter((_, row) => keep(row)) ?? null,
+    outliers: outliers?.filter((_, row) => keep(row)),
+  };
 }
 
-/** Lets through the earliest spans of each second of event time, for each owner. */
+/** A request is admitted or refused once, so that what is kept of it is whole. */
+function takeForRequest(trace: RequestTrace, burst: Burst): boolean {
+  trace.allowance ??= burst.ofRequests < ADMITTING_OPERATIONS ? MAX_TRACE_SPANS : 0;
+  if (trace.allowance === 0 || burst.ofRequests === 2 * ADMITTING_OPERATIONS) return false;
+  trace.allowance--;
+  burst.ofRequests++;
+  return true;
+}
+
+/**
+ * Lets through the earliest spans of each second of event time, for each owner, and beside them
+ * outliers and the operations of sampled requests.
+ */
 export class BurstBudget {
-  /** By owner and second, oldest first. */
-  private readonly bursts = new Map<string, Burst>();
-  private rememberedStarts = 0;
-  private held: Held[] = [];
-  private heldRows = 0;
+  private readonly bursts: Bursts;
+  private readonly held = new Waiting(HELD, (candidates) => this.decide(candidates));
+  private readonly outliers = new Lanes(() => ({
+    kernel: new Outliers(),
+    memcpy: new Outliers(),
+    memset: new Outliers(),
+  }));
+  /** Of the rows of the batch that is being offered. */
+  private fates = new Uint8Array(0);
   private rowsIn = 0;
   private rowsOut = 0;
+  private unsampled = 0;
 
   constructor(
     private readonly spansPerSecond: number,
-    private readonly onKept: (batch: Candidates) => void,
-  ) {}
+    private readonly onKept: (candidates: Candidates) => void,
+  ) {
+    this.bursts = new Bursts(spansPerSecond);
+  }
 
   get balance(): Balance {
-    const { rowsIn, rowsOut, heldRows } = this;
-    const dropped = { over_budget: rowsIn - rowsOut - heldRows };
-    return { in: rowsIn, out: rowsOut, queued: heldRows, dropped };
+    const { rowsIn, rowsOut, unsampled } = this;
+    const queued = this.held.rows;
+    const overBudget = rowsIn - rowsOut - queued - unsampled;
+    const dropped = { over_budget: overBudget, ...(unsampled > 0 ? { unsampled } : {}) };
+    return { in: rowsIn, out: rowsOut, queued, dropped };
   }
 
-  offer(batch: Candidates): void {
-    this.rowsIn += batch.count;
-    this.rank(batch);
-    const candidates = this.select(batch, (burst, startNs) => startNs <= burst.cutoffNs);
-    if (candidates.count > 0) {
-      const { startNs } = candidates.columns;
-      const lastNs = startNs.subarray(0, candidates.count).reduce((a, b) => Math.max(a, b));
-      const kept = candidates.type === 'detail' ? detached(candidates) : candidates;
-      this.held.push({ batch: kept, lastStartNs: batch.baseNs + BigInt(lastNs) });
-      this.heldRows += candidates.count;
+  /** `root` is the parent of the rows that are in no request. */
+  offer(candidates: Candidates, root: Request | null): void {
+    const { rows, frames } = candidates;
+    this.rowsIn += rows.count;
+    if (!frames && root?.isSampled === false) {
+      this.unsampled += rows.count;
+      return;
     }
-    while (this.heldRows > MAX_HELD_ROWS || this.held.length > MAX_HELD_BATCHES) {
-      this.decide(this.held.shift()!.batch);
+    if (this.spansPerSecond === 0) return;
+    if (this.fates.length < rows.count) this.fates = new Uint8Array(rows.count);
+    const fates = this.fates.fill(OVER_BUDGET, 0, rows.count);
+
+    let ahead = frames ? this.markRequests(candidates, root) : 0;
+    const isOperation = rows.type !== 'detail' && rows.type !== 'ranges';
+    const outliers = isOperation ? this.outliersIn(rows) : undefined;
+    if (outliers) ahead += this.markOutliers(rows, outliers);
+    if (ahead > 0) this.keep(select({ rows, frames, outliers }, fates, AHEAD));
+
+    if (this.markEarliest(rows) > 0) {
+      const earliest = select(candidates, fates, IN_BURST);
+      const kept = earliest.rows.type === 'detail' ? detached(earliest.rows) : earliest.rows;
+      this.held.add({ ...earliest, rows: kept });
     }
-    this.forgetOldest();
+    this.bursts.forgetOldest();
   }
 
-  /** Decides on what is held of a process: all of it, or what started before `beforeNs`. */
-  release(process: TracedProcess, beforeNs?: bigint): void {
-    this.held = this.held.filter(({ batch, lastStartNs }) => {
-      if (batch.process !== process) return true;
-      if (beforeNs !== undefined && lastStartNs >= beforeNs) return true;
-      this.decide(batch);
-      return false;
-    });
+  /** Decides on what ended before `beforeNs`. Returns the instant before which none is held. */
+  release(process: TracedProcess, beforeNs: bigint): bigint {
+    return this.held.release(process, beforeNs);
   }
 
-  releaseAll(): void {
-    for (const { batch } of this.held.splice(0)) this.decide(batch);
+  end(process: TracedProcess): void {
+    this.held.releaseAll(process);
+    this.outliers.delete(process);
   }
 
-  /** Moves each second's cutoff as far forward as the batch's rows allow. */
-  private rank(batch: Candidates): void {
+  private cursorOf(rows: Rows): BurstCursor {
+    return new BurstCursor(this.bursts, ownerOf(rows), rows.baseNs);
+  }
+
+  private outliersIn(batch: Batch): Uint8Array | undefined {
+    return this.outliers.get(batch.process, batch.gpu)[batch.type].find(batch) ?? undefined;
+  }
+
+  /** Returns how many go ahead. */
+  private markRequests({ rows, frames }: Candidates, root: Request | null): number {
+    const { fates } = this;
+    const cursor = this.cursorOf(rows);
+    const isOperation = rows.type !== 'detail' && rows.type !== 'ranges';
+    let count = 0;
+    for (let row = 0; row < rows.count; row++) {
+      const request = frames![row]?.request;
+      if ((request ?? root)?.isSampled === false) {
+        fates[row] = UNSAMPLED;
+        this.unsampled++;
+      } else if (request && isOperation) {
+        if (!takeForRequest(request.trace, cursor.seek(rows.columns.startNs[row]!))) continue;
+        fates[row] = AHEAD;
+        count++;
+      }
+    }
+    return count;
+  }
+
+  /** Returns how many more go ahead. */
+  private markOutliers(rows: Rows, outliers: Uint8Array): number {
+    const cursor = this.cursorOf(rows);
+    let count = 0;
+    for (let row = outliers.indexOf(1); row >= 0; row = outliers.indexOf(1, row + 1)) {
+      if (this.fates[row] !== OVER_BUDGET) continue;
+      const burst = cursor.seek(rows.columns.startNs[row]!);
+      if (burst.outliers === MAX_OUTLIERS) continue;
+      burst.outliers++;
+      this.fates[row] = AHEAD;
+      count++;
+    }
+    return count;
+  }
+
+  /** Marks the rows that may be among their second's earliest, and returns how many. */
+  private markEarliest(rows: Rows): number {
+    const { fates } = this;
+    const { startNs } = rows.columns;
+    const cursor = this.cursorOf(rows);
     const changed = new Set<Burst>();
     let last: Burst | undefined;
-    const note = this.withBurst(batch, (burst, startNs) => {
-      if (startNs >= burst.cutoffNs) return;
-      burst.starts.push(startNs);
-      this.rememberedStarts++;
+    for (let row = 0; row < rows.count; row++) {
+      // Nearly every row of a busy GPU ends here.
+      row = cursor.skipLate(startNs, row, rows.count);
+      if (row === rows.count) break;
+      const burst = cursor.seek(startNs[row]!);
+      const inSecondNs = startNs[row]! - cursor.fromNs;
+      if (inSecondNs > burst.cutoffNs || fates[row] !== OVER_BUDGET) continue;
+      fates[row] = IN_BURST;
+      if (inSecondNs < burst.cutoffNs) burst.starts.push(inSecondNs);
       if (burst !== last) changed.add((last = burst));
-    });
-    for (let row = 0; row < batch.count; row++) note(row);
-    for (const burst of changed) {
-      this.rememberedStarts -= burst.starts.length;
-      burst.trim();
-      this.rememberedStarts += burst.starts.length;
     }
+    if (changed.size === 0) return 0;
+
+    for (const burst of changed) this.bursts.trim(burst);
+    let count = 0;
+    for (let row = 0; row < rows.count; row++) {
+      if (fates[row] !== IN_BURST) continue;
+      const { cutoffNs } = cursor.seek(startNs[row]!);
+      if (startNs[row]! - cursor.fromNs > cutoffNs) fates[row] = OVER_BUDGET;
+      else count++;
+    }
+    return count;
   }
 
   private decide(candidates: Candidates): void {
-    const kept = this.select(candidates, (burst, startNs) => burst.take(startNs));
-    this.heldRows -= candidates.count;
-    this.rowsOut += kept.count;
-    if (kept.count > 0) this.onKept(kept);
-  }
-
-  private select(batch: Candidates, keep: (burst: Burst, startNs: number) => boolean): Candidates {
-    return filterRows(batch, this.withBurst(batch, keep));
-  }
-
-  /** A function of a row, which calls `visit` with its burst and its start within the second. */
-  private withBurst<Result>(
-    batch: Candidates,
-    visit: (burst: Burst, startNs: number) => Result,
-  ): (row: number) => Result {
-    const { baseNs, columns } = batch;
-    const owner = ownerOf(batch);
-    const clock = new SecondClock(baseNs);
-    let burst: Burst | undefined;
-    let burstSecond = 0;
-    return (row) => {
-      const offsetNs = columns.startNs[row]!;
-      const second = clock.secondOf(offsetNs);
-      if (!burst || second !== burstSecond) {
-        burst = this.burstAt(`${owner}@${second}`);
-        burstSecond = second;
-      }
-      return visit(burst, clock.nsAfter(second, offsetNs));
-    };
-  }
-
-  private burstAt(key: string): Burst {
-    let burst = this.bursts.get(key);
-    if (!burst) {
-      this.bursts.set(key, (burst = new Burst(this.spansPerSecond)));
-      this.rememberedStarts += STARTS_PER_BURST_OVERHEAD;
+    const { count, columns } = candidates.rows;
+    const cursor = this.cursorOf(candidates.rows);
+    const fates = new Uint8Array(count);
+    for (let row = 0; row < count; row++) {
+      const burst = cursor.seek(columns.startNs[row]!);
+      if (burst.take(columns.startNs[row]! - cursor.fromNs)) fates[row] = IN_BURST;
     }
-    return burst;
+    this.keep(fates.includes(OVER_BUDGET) ? select(candidates, fates, IN_BURST) : candidates);
   }
 
-  private forgetOldest(): void {
-    const limit = Math.max(MIN_REMEMBERED_STARTS, 32 * this.spansPerSecond);
-    for (const [key, burst] of this.bursts) {
-      if (this.rememberedStarts <= limit) return;
-      this.rememberedStarts -= burst.starts.length + STARTS_PER_BURST_OVERHEAD;
-      this.bursts.delete(key);
-    }
+  private keep(candidates: Candidates): void {
+    this.rowsOut += candidates.rows.count;
+    if (candidates.rows.count > 0) this.onKept(candidates);
   }
 }

@@ -1,21 +1,33 @@
 import { createHash } from 'node:crypto';
 import type { Gpu, TracedProcess } from '@warpwatch/records';
 
-const TRACEPARENT = /^(?!ff)([0-9a-f]{2})-([0-9a-f]{32})-([0-9a-f]{16})-[0-9a-f]{2}(-.*)?$/;
+const TRACEPARENT = /^(?!ff)([0-9a-f]{2})-([0-9a-f]{32})-([0-9a-f]{16})-([0-9a-f]{2})(-.*)?$/;
 
 function wordsOf(bytes: Buffer): Int32Array {
   return Int32Array.from({ length: bytes.length / 4 }, (_, i) => bytes.readInt32BE(i * 4));
 }
 
-/** The trace id and span id of a W3C `traceparent`, as six words, or null if it is not valid. */
-export function parseTraceparent(text: string | null): Int32Array | null {
+export interface Traceparent {
+  /** The trace id and the span id, as six words. */
+  readonly context: Int32Array;
+  readonly isSampled: boolean;
+}
+
+/** A W3C `traceparent`, or null if it is not valid. */
+export function parseTraceparent(text: string | null): Traceparent | null {
   const match = TRACEPARENT.exec(text?.trim() ?? '');
   if (!match) return null;
-  const [, version, traceId = '', spanId = '', rest] = match;
+  const [, version, traceId = '', spanId = '', flags = '', rest] = match;
   // Only later versions may add fields.
   if (version === '00' && rest !== undefined) return null;
   if (/^0+$/.test(traceId) || /^0+$/.test(spanId)) return null;
-  return wordsOf(Buffer.from(traceId + spanId, 'hex'));
+  const context = wordsOf(Buffer.from(traceId + spanId, 'hex'));
+  return { context, isSampled: (parseInt(flags, 16) & 1) === 1 };
+}
+
+export function traceIdOf(context: Int32Array): string {
+  const words = Array.from(context.subarray(0, 4), (word) => (word >>> 0).toString(16));
+  return words.map((word) => word.padStart(8, '0')).join('');
 }
 
 /** A one-to-one scramble of 32 bits. */
@@ -52,6 +64,12 @@ export class SpanIds {
       this.low = low ^ mix(high ^ key[2]!);
       this.high = high ^ mix(this.low ^ key[3]!);
     } while (this.high === 0 && this.low === 0);
+  }
+
+  /** The parent's trace id and a new span id, as six words. */
+  newChild(parent: Int32Array, startLowWord: number): Int32Array {
+    this.advance(startLowWord);
+    return Int32Array.of(parent[0]!, parent[1]!, parent[2]!, parent[3]!, this.high, this.low);
   }
 
   /** A new trace id and the id of its root span, as six words. */

@@ -104,20 +104,24 @@ test('a kernel, a copy and a memset arrive as spans under their stream, and as m
       },
     ],
     ['memset', 6n, 7n, { ...stream, 'gpu.operation': 'memset', 'gpu.transfer.bytes': 64 }],
+    ['graph launch', 11n, 2012n, { ...WORKLOAD, 'gpu.graph.id': 2, 'gpu.correlation.id': 9 }],
     ['stream', 5n, 2012n, stream],
   ]);
-  const root = spans[3];
-  expect(spans.map((s) => s.parentSpanId)).toEqual([root.spanId, root.spanId, root.spanId, '']);
+  const [graph, root] = spans.slice(3).map((s) => s.spanId);
+  expect(spans.map((s) => s.parentSpanId)).toEqual([graph, root, root, root, '']);
   expect(new Set(spans.map((s) => s.traceId)).size).toBe(1);
 
   // The process ended before the only export.
   const ofOperations = metrics.filter(({ name }) => name.startsWith('gpu.'));
   expect(ofOperations.map((m) => [m.name, m.attributes['gpu.operation'], m.value])).toEqual([
     ['gpu.kernel.duration', undefined, 2001e-9],
+    ['gpu.kernel.launches', undefined, 1],
     ['gpu.transfer.duration', 'memcpy', 3e-9],
     ['gpu.transfer.duration', 'memset', 1e-9],
     ['gpu.transfer.bytes', 'memcpy', 2 ** 33],
     ['gpu.transfer.bytes', 'memset', 64],
+    ['gpu.transfer.bandwidth', 'memcpy', 2 ** 33 / 3e-9],
+    ['gpu.transfer.bandwidth', 'memset', 64 / 1e-9],
   ]);
   for (const { attributes } of ofOperations) expect(attributes).toMatchObject(WORKLOAD);
 });

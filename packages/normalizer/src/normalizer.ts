@@ -1,24 +1,16 @@
-import {
-  isBatch,
-  type Batch,
-  type RecordEvent,
-  type RecordSink,
-  type TracedProcess,
-} from '@warpwatch/records';
+import { isBatch, type RecordEvent, type RecordSink, type TracedProcess } from '@warpwatch/records';
 import {
   balancePoints,
   type MetricSource,
   type Point,
   type SpanOutput,
 } from '@warpwatch/telemetry';
-import { BurstBudget } from './burst-budget';
 import { ProcessDetails } from './details/process-details';
 import { Reporter } from './details/reporter';
 import { SeriesTable } from './details/series';
-import type { DetailSpans } from './details/spans';
 import { OperationMetrics } from './operation-metrics';
-import { epochSecond } from './seconds';
-import { SpanWriter } from './span-writer';
+import { Parents } from './parents/parents';
+import { SpanStage } from './span-stage';
 
 /** A number is the operations that become spans in each second of event time, for each GPU. */
 export type SpanBudget = 'all' | 'none' | number;
@@ -28,54 +20,54 @@ export interface NormalizerOptions {
   readonly spanBudget: SpanBudget;
 }
 
+interface ProcessState {
+  readonly reporter: Reporter;
+  readonly details: ProcessDetails;
+}
+
 /** Turns records into spans and metrics. Its points include the balance of the span budget. */
 export class Normalizer implements RecordSink, MetricSource {
   private readonly metrics = new OperationMetrics();
   private readonly detailSeries = new SeriesTable();
-  private readonly details = new Map<TracedProcess, ProcessDetails>();
-  private readonly writer: SpanWriter | null = null;
-  private readonly budget: BurstBudget | null = null;
+  private readonly processes = new Map<TracedProcess, ProcessState>();
+  private readonly spans: SpanStage | null;
 
   constructor({ spans, spanBudget }: NormalizerOptions) {
     if (typeof spanBudget === 'number' && !(Number.isInteger(spanBudget) && spanBudget >= 0)) {
       throw new RangeError(`the span budget must be a whole number, not ${spanBudget}`);
     }
-    if (spans === null || spanBudget === 'none') return;
-    const writer = new SpanWriter(spans, (process) => this.detailsOf(process).names);
-    this.writer = writer;
-    if (spanBudget === 'all') return;
-    this.budget = new BurstBudget(spanBudget, (batch) => writer.write(batch));
+    this.spans = spans === null || spanBudget === 'none' ? null : new SpanStage(spans, spanBudget);
   }
 
   push(event: RecordEvent): void {
     const { process } = event;
+    const { reporter, details } = this.processes.get(process) ?? this.start(process);
     // First, since progress and exit make it give up the spans that it holds.
-    this.detailsOf(process).push(event);
+    details.push(event);
     if (isBatch(event)) {
       this.metrics.fold(event);
-      this.offer(event);
+      this.spans?.add(event);
     } else if (event.type === 'progress') {
-      this.budget?.release(process, event.atNs);
-      this.writer?.closeBefore(process, epochSecond(event.atNs));
+      this.spans?.settle(process, event.atNs);
     } else if (event.type === 'exit') {
-      this.budget?.release(process);
-      this.writer?.end(process);
+      this.spans?.end(process);
       this.metrics.end(process);
-      this.details.delete(process);
+      reporter.end();
+      this.processes.delete(process);
     }
   }
 
   /** At the end of input: writes the spans that wait for a process's progress or exit. */
   flush(): void {
-    for (const details of this.details.values()) details.flush();
-    this.budget?.releaseAll();
-    this.writer?.closeAll();
+    for (const { details } of this.processes.values()) details.flush();
+    this.spans?.flush();
   }
 
   *points(): Iterable<Point> {
     yield* this.metrics.points();
     yield* this.detailSeries.points();
-    if (this.budget) yield* balancePoints('spans', 'budget', this.budget.balance);
+    const balance = this.spans?.balance;
+    if (balance) yield* balancePoints('spans', 'budget', balance);
   }
 
   onExported(readAtMs: number): void {
@@ -83,17 +75,18 @@ export class Normalizer implements RecordSink, MetricSource {
     this.detailSeries.onExported(readAtMs);
   }
 
-  private offer(batch: Batch | DetailSpans): void {
-    if (this.budget) this.budget.offer(batch);
-    else this.writer?.write(batch);
-  }
-
-  private detailsOf(process: TracedProcess): ProcessDetails {
-    let details = this.details.get(process);
-    if (!details) {
-      const reporter = new Reporter(process, this.detailSeries, (spans) => this.offer(spans));
-      this.details.set(process, (details = new ProcessDetails(reporter)));
-    }
-    return details;
+  private start(process: TracedProcess): ProcessState {
+    const { spans } = this;
+    const reporter = new Reporter(process, this.detailSeries, {
+      details: (rows) => spans?.add(rows),
+      ranges: (ended, areClosed) => spans?.addRanges(process, ended, areClosed),
+    });
+    const parents =
+      spans &&
+      new Parents(process.traceparent, (reason, count) => reporter.fallBack(reason, count));
+    const state = { reporter, details: new ProcessDetails(reporter, parents) };
+    if (parents) spans.start(process, parents, state.details.names);
+    this.processes.set(process, state);
+    return state;
   }
 }

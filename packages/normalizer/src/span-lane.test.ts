@@ -30,11 +30,11 @@ test('times are exact, ids repeatable and unique, and each root spans its childr
         type === 'kernel' ? kernelBatch(origin, rows) : transferBatch(type, origin, rows),
       );
       const spans = spansOf(events);
-      expect(spans.filter(isOperation).map((s) => [s.startNs, s.endNs - s.startNs])).toEqual(
-        batches.flatMap(({ baseNs, rows }) =>
-          rows.map((r) => [baseNs + BigInt(r.startNs), BigInt(r.durationNs)]),
-        ),
+      const times = batches.flatMap(({ baseNs, rows }) =>
+        rows.map((r) => [baseNs + BigInt(r.startNs), BigInt(r.durationNs)]),
       );
+      const written = spans.filter(isOperation).map((s) => [s.startNs, s.endNs - s.startNs]);
+      expect(written.sort()).toEqual(times.sort());
       expect(new Set(spans.map(({ spanId }) => spanId)).size).toBe(spans.length);
       expect(spansOf(events)).toEqual(spans);
 
@@ -58,7 +58,7 @@ test('times are exact, ids repeatable and unique, and each root spans its childr
 });
 
 test('identical rows get ids of their own, in traces of bounded size', () => {
-  const rows = Array(5000).fill({ startNs: 1, correlationId: 1, graphId: 1 });
+  const rows = Array(5000).fill({ startNs: 1, correlationId: 1 });
   const spans = spansOf([kernelBatch(originOf(), rows)]);
   expect(new Set(spans.map(({ spanId }) => spanId)).size).toBe(5003);
   expect(groupByTrace(spans).map((trace) => trace.length)).toEqual([2001, 2001, 1001]);

@@ -4,100 +4,145 @@ import {
   attributesOf,
   DETAIL_ATTRIBUTES,
   SpanBatch,
+  TREE_ATTRIBUTES,
   WORKLOAD_ATTRIBUTES,
   type SpanOutput,
   type SpanTemplate,
 } from '@warpwatch/telemetry';
+import type { Candidates } from './candidates';
+import { setParentIds } from './covers';
 import { column } from './details/fields';
 import type { ObjectNames } from './details/object-names';
-import { gather, type DetailSpans } from './details/spans';
+import { gather, templateBytesOf } from './details/spans';
+import { SpanIds, traceIdOf } from './ids';
+import type { Frame, RowFrames } from './parents/frame';
+import type { Parents } from './parents/parents';
+import { Tree } from './parents/tree';
 import { SpanLane } from './span-lane';
 import { integerColumns, streamColumn, Templates } from './templates';
-import { Lanes, workloadOf } from './workload';
+import { workloadOf } from './workload';
 
 const { threadId, threadName, streamName, deviceName } = DETAIL_ATTRIBUTES;
-const NAME_ATTRIBUTES = { threadName, streamName, deviceName };
+const ROOT_ATTRIBUTES = {
+  threadName,
+  streamName,
+  deviceName,
+  outerTrace: TREE_ATTRIBUTES.outerTrace,
+};
 
 interface DeviceLane {
   readonly templates: Templates;
   readonly lane: SpanLane;
 }
 
-function withNames(
+function asRoot(
   template: SpanTemplate,
-  names: Partial<Record<keyof typeof NAME_ATTRIBUTES, string | null>>,
+  values: Partial<Record<keyof typeof ROOT_ATTRIBUTES, string | null>>,
 ): SpanTemplate {
-  if (!Object.values(names).some(Boolean)) return template;
-  const none = { threadName: null, streamName: null, deviceName: null };
-  const named = attributesOf(NAME_ATTRIBUTES, { ...none, ...names });
-  return { ...template, attributes: { ...template.attributes, ...named } };
+  if (!Object.values(values).some(Boolean)) return template;
+  const none = { threadName: null, streamName: null, deviceName: null, outerTrace: null };
+  const own = attributesOf(ROOT_ATTRIBUTES, { ...none, ...values });
+  return { ...template, attributes: { ...template.attributes, ...own } };
 }
 
-/** Writes operations under slices of their streams, and details under slices of their threads. */
+/** Writes the spans of one process, and whatever parents they need. */
 export class SpanWriter {
-  private readonly devices = new Lanes((process, gpu) => this.deviceLane(process, gpu));
-  private readonly hosts = new Map<TracedProcess, SpanLane>();
+  private readonly devices = new Map<Gpu, DeviceLane>();
+  private readonly host: SpanLane;
+  private readonly tree: Tree;
 
   constructor(
+    private readonly process: TracedProcess,
     private readonly output: SpanOutput,
-    private readonly namesOf: (process: TracedProcess) => ObjectNames,
-  ) {}
+    private readonly names: ObjectNames,
+    parents: Parents,
+  ) {
+    const hostIds = new SpanIds(process, null);
+    this.tree = new Tree(parents, hostIds);
+    this.host = this.hostLane(hostIds);
+  }
 
-  write(batch: Batch | DetailSpans): void {
-    const { process } = batch;
-    if (batch.type === 'detail') {
-      let lane = this.hosts.get(process);
-      if (!lane) this.hosts.set(process, (lane = this.hostLane(process)));
-      const { spans, threadIds } = gather(batch);
-      lane.write(spans, batch, threadIds);
-      return;
+  write({ rows, frames, outliers }: Candidates): void {
+    if (rows.type === 'ranges') {
+      for (const frame of frames!) this.tree.place(frame!);
+    } else if (rows.type === 'detail') {
+      const { spans, threadIds } = gather(rows);
+      this.host.write(spans, rows, threadIds, frames);
+    } else this.writeOperations(rows, frames, outliers);
+    this.writeRanges();
+  }
+
+  /** Writes those of them that have a child already. */
+  noteEnded(frames: readonly Frame[]): void {
+    this.tree.noteEnded(frames);
+    this.writeRanges();
+  }
+
+  closeBefore(second: number): void {
+    for (const { lane } of this.devices.values()) lane.closeBefore(second);
+    this.host.closeBefore(second);
+  }
+
+  private writeOperations(batch: Batch, frames: RowFrames, outliers?: Uint8Array): void {
+    let device = this.devices.get(batch.gpu);
+    if (!device) this.devices.set(batch.gpu, (device = this.deviceLane(batch.gpu)));
+    const integers = integerColumns(batch);
+    if (outliers) {
+      integers.push({ key: TREE_ATTRIBUTES.outlier.key, values: outliers, zeroIsKnown: false });
     }
-    const { templates, lane } = this.devices.get(process, batch.gpu);
-    const spans = new SpanBatch(batch.count, integerColumns(batch));
-    templates.fill(batch, spans.templates);
-    Templates.trim(Array.from(this.devices.of(process), (device) => device.templates));
-    lane.write(spans, batch, batch.columns.streamId);
+    const spans = new SpanBatch(batch.count, integers);
+    device.templates.fill(batch, spans.templates);
+    Templates.trim(Array.from(this.devices.values(), ({ templates }) => templates));
+    device.lane.write(spans, batch, batch.columns.streamId, frames);
   }
 
-  closeBefore(process: TracedProcess, second: number): void {
-    for (const { lane } of this.devices.of(process)) lane.closeBefore(second);
-    this.hosts.get(process)?.closeBefore(second);
-  }
-
-  end(process: TracedProcess): void {
-    this.closeBefore(process, Infinity);
-    this.devices.delete(process);
-    this.hosts.delete(process);
-  }
-
-  closeAll(): void {
-    for (const { lane } of this.devices.all()) lane.closeBefore(Infinity);
-    for (const lane of this.hosts.values()) lane.closeBefore(Infinity);
-  }
-
-  private deviceLane(process: TracedProcess, gpu: Gpu): DeviceLane {
-    const templates = new Templates(workloadOf(process, gpu));
-    const names = this.namesOf(process);
-    const lane = new SpanLane(process, gpu, this.output, {
-      column: streamColumn,
-      sliceOf: (id) =>
-        withNames(templates.slice, {
-          streamName: names.of('stream', asId('StreamId', id)),
-          deviceName: names.of('device', asId('DeviceId', gpu.device)),
-        }),
+  private writeRanges(): void {
+    const frames = this.tree.takeDue();
+    if (frames.length === 0) return;
+    const threadIds = Float64Array.from(frames, (frame) => frame.threadId);
+    const spans = new SpanBatch(frames.length, [column(threadId, threadIds)]);
+    frames.forEach((frame, row) => {
+      const { endNs, template } = frame.ending!;
+      const above = this.tree.above(frame);
+      spans.templates[row] = above ? template() : this.rangeAsRoot(frame, template());
+      setParentIds(spans, row, frame.placed!, above);
+      spans.setBase(frame.startNs);
+      spans.setTimes(row, 0, Number(endNs - frame.startNs));
     });
-    return { templates, lane };
+    spans.templateBytes = templateBytesOf(spans.templates);
+    this.output.write(spans);
   }
 
-  private hostLane(process: TracedProcess): SpanLane {
-    const attributes = attributesOf(WORKLOAD_ATTRIBUTES, workloadOf(process, null));
+  private rangeAsRoot({ threadId: id, leftTrace }: Frame, template: SpanTemplate): SpanTemplate {
+    return asRoot(template, {
+      threadName: this.names.of('thread', asId('ThreadId', id)),
+      outerTrace: leftTrace && traceIdOf(leftTrace.context),
+    });
+  }
+
+  private deviceLane(gpu: Gpu): DeviceLane {
+    const { process, names } = this;
+    const templates = new Templates(workloadOf(process, gpu));
+    const sliceOf = (id: number): SpanTemplate =>
+      asRoot(templates.slice, {
+        streamName: names.of('stream', asId('StreamId', id)),
+        deviceName: names.of('device', asId('DeviceId', gpu.device)),
+      });
+    const tracks = { column: streamColumn, sliceOf, attributes: templates.slice.attributes };
+    const ids = new SpanIds(process, gpu);
+    return { templates, lane: new SpanLane(ids, this.tree, this.output, tracks) };
+  }
+
+  private hostLane(ids: SpanIds): SpanLane {
+    const attributes = attributesOf(WORKLOAD_ATTRIBUTES, workloadOf(this.process, null));
     const thread = { name: 'thread', attributes };
     const noThread = { name: 'process', attributes };
-    const names = this.namesOf(process);
-    return new SpanLane(process, null, this.output, {
-      column: (ids) => column(threadId, ids),
-      sliceOf: (id) =>
-        id ? withNames(thread, { threadName: names.of('thread', asId('ThreadId', id)) }) : noThread,
+    const sliceOf = (id: number): SpanTemplate =>
+      id ? asRoot(thread, { threadName: this.names.of('thread', asId('ThreadId', id)) }) : noThread;
+    return new SpanLane(ids, this.tree, this.output, {
+      column: (trackIds) => column(threadId, trackIds),
+      sliceOf,
+      attributes,
     });
   }
 }

@@ -29,8 +29,11 @@ export function detailRig({ spanBudget = 'all', ...processFields } = {}) {
           ? [value]
           : [value.counts.reduce((a, b) => a + b), Math.round(value.sum * 1e9)]),
       ]),
-    /** The spans of records, without their roots. */
-    details: () => spans.filter(({ attributes }) => 'gpu.record.kind' in attributes),
+    /** Ends the input, and gives the spans of records, without their roots. */
+    details() {
+      normalizer.flush();
+      return spans.filter(({ attributes }) => 'gpu.record.kind' in attributes);
+    },
   };
 }
 

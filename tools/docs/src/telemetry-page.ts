@@ -7,6 +7,7 @@ import {
   prometheusLabel,
   prometheusName,
   RESOURCE_ATTRIBUTES,
+  TREE_ATTRIBUTES,
   WORKLOAD_ATTRIBUTES,
   type Attribute,
   type Metric,
@@ -65,7 +66,11 @@ function labelTable(): string {
 /** The page's prose, with a table in place of each `{{name}}`. */
 export function telemetryPage(): string {
   const tables: Record<string, string> = {
-    spanAttributes: attributeTable({ ...OPERATION_ATTRIBUTES, ...WORKLOAD_ATTRIBUTES }),
+    spanAttributes: attributeTable({
+      ...OPERATION_ATTRIBUTES,
+      ...TREE_ATTRIBUTES,
+      ...WORKLOAD_ATTRIBUTES,
+    }),
     detailAttributes: attributeTable(DETAIL_ATTRIBUTES),
     resourceAttributes: attributeTable(RESOURCE_ATTRIBUTES),
     metrics: metricTables(),

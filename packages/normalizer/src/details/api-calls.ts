@@ -7,7 +7,8 @@ import {
   type SpanTemplate,
 } from '@warpwatch/telemetry';
 import type { Durations } from '../durations';
-import { column, idsOf, numbers } from './fields';
+import type { Parents } from '../parents/parents';
+import { column, idsOf, numbers, threadIdsOf } from './fields';
 import type { Launches } from './launches';
 import { Memo } from './memo';
 import type { Reporter, Subject } from './reporter';
@@ -18,6 +19,7 @@ import { intervalsOf } from './spans';
 const MAX_FUNCTIONS = 2048;
 const MAX_RESULTS_PER_FUNCTION = 16;
 const LAUNCHES_KERNELS = /Launch(?!HostFunc)/;
+const LAUNCHES_WORK = /Launch|Mem(cpy|set)/;
 /** These return a string or a struct, so their record's result is no error code. */
 const RETURNS_NO_CODE = /^cuda(GetErrorString|GetErrorName|CreateChannelDesc)/;
 
@@ -28,10 +30,20 @@ interface Outcome {
 
 interface ApiFunction {
   readonly name: string;
-  readonly isLaunch: boolean;
+  readonly launchesKernels: boolean;
+  readonly launchesWork: boolean;
   readonly durations: Durations;
   readonly success: Outcome;
   readonly byResult: Memo<number, Outcome>;
+}
+
+/** What the runtime's and the driver's calls in one process share. */
+export interface CallContext {
+  readonly launches: Launches;
+  /** Null if no spans are made. */
+  readonly parents: Parents | null;
+  /** False if calls are recorded only to find parents. */
+  readonly areSpansWanted: () => boolean;
 }
 
 /** The runtime's or the driver's calls in one process. Hot: it makes no object for a record. */
@@ -42,7 +54,7 @@ export class ApiCalls {
   constructor(
     private readonly api: 'RUNTIME' | 'DRIVER',
     private readonly reporter: Reporter,
-    private readonly launches: Launches,
+    private readonly context: CallContext,
   ) {
     this.subject = { kind: api, gpu: null };
   }
@@ -59,16 +71,25 @@ export class ApiCalls {
 
     const timed = intervalsOf(batch);
     const { row: rows, startNs, durationNs } = timed.columns;
-    const shiftNs = this.launches.shiftOf(batch.baseNs);
+    const { launches, parents, areSpansWanted } = this.context;
+    const threadIds = threadIdsOf(batch);
+    const shiftNs = launches.shiftOf(batch.baseNs);
+    const siteShiftNs = parents?.clockOf(batch.baseNs) ?? 0;
     for (let i = 0; i < timed.count; i++) {
       const row = rows[i]!;
-      const { durations, isLaunch } = this.functionOf(callbackIds[row]!);
+      const id = correlationIds[row]!;
+      const { durations, launchesKernels, launchesWork } = this.functionOf(callbackIds[row]!);
       durations.add(durationNs[i]!);
-      if (isLaunch && !results[row])
-        this.launches.call(correlationIds[row]!, shiftNs + startNs[i]!);
+      if (launchesKernels && !results[row]) launches.call(id, shiftNs + startNs[i]!);
+      if (launchesWork) parents?.launches.add(id, threadIds[row]!, siteShiftNs + startNs[i]!);
     }
 
+    if (!areSpansWanted()) {
+      this.reporter.skip(batch, 'no_time', batch.count - timed.count);
+      return;
+    }
     this.reporter.spansOf(batch, timed, {
+      isWanted: areSpansWanted,
       integers: [
         column(OPERATION_ATTRIBUTES.correlation, correlationIds),
         column(DETAIL_ATTRIBUTES.result, results),
@@ -92,7 +113,8 @@ export class ApiCalls {
     const labels = { recordKind: this.api.toLowerCase(), apiFunction: name };
     return {
       name,
-      isLaunch: LAUNCHES_KERNELS.test(name),
+      launchesKernels: LAUNCHES_KERNELS.test(name),
+      launchesWork: LAUNCHES_WORK.test(name),
       durations: this.reporter.on(null).durations(DETAIL_METRICS.apiDuration, labels),
       success: this.outcome(name, 0),
       byResult: new Memo(MAX_RESULTS_PER_FUNCTION),

@@ -19,6 +19,14 @@ class Slots {
   readonly callNs = new Float64Array(SLOTS).fill(Infinity);
   readonly kernelNs = new Float64Array(SLOTS).fill(Infinity);
   readonly gpus = new Array<Gpu | null>(SLOTS).fill(null);
+  /** The slots that the next progress must look at, each listed once. */
+  readonly touched: number[] = [];
+  readonly isTouched = new Uint8Array(SLOTS);
+
+  touch(slot: number): void {
+    if (this.isTouched[slot] === 0) this.touched.push(slot);
+    this.isTouched[slot] = 1;
+  }
 }
 
 /** Joins the launch calls of one process with their kernels, in a fixed amount of memory. */
@@ -29,7 +37,6 @@ export class Launches {
   private early: KernelBatch[] = [];
   private earlyRows = 0;
   private originNs: bigint | null = null;
-  private mayHavePairs = false;
   private unpaired = 0;
   private excusedBeforeNs = -Infinity;
   private readonly latencies = new Map<Gpu, Durations>();
@@ -76,13 +83,13 @@ export class Launches {
     this.unpaired = 0;
 
     const { slots } = this;
-    if (!slots || !this.mayHavePairs) return;
-    this.mayHavePairs = false;
+    if (!slots) return;
     const beforeNs = atNs === undefined ? Infinity : this.shiftOf(atNs);
-    for (let slot = 0; slot < SLOTS; slot++) {
+    for (const slot of slots.touched.splice(0)) {
+      slots.isTouched[slot] = 0;
       if (!Number.isFinite(slots.callNs[slot]) || slots.kernelNs[slot] === Infinity) continue;
       if (slots.kernelNs[slot]! < beforeNs) this.measure(slots, slot);
-      else this.mayHavePairs = true;
+      else slots.touch(slot);
     }
   }
 
@@ -105,7 +112,7 @@ export class Launches {
     if (!id) return -1;
     const slot = id & (SLOTS - 1);
     const holder = slots.ids[slot]!;
-    this.mayHavePairs = true;
+    slots.touch(slot);
     if (holder === id) return slot;
     // Ids wrap around at 2^32.
     if (holder !== 0 && ((id - holder) | 0) < 0) return -1;

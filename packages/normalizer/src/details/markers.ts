@@ -4,14 +4,24 @@ import {
   type ActivityMarkerId,
   type ThreadId,
 } from '@warpwatch/catalog';
-import type { DetailBatch } from '@warpwatch/records';
-import { DETAIL_ATTRIBUTES, DETAIL_METRICS } from '@warpwatch/telemetry';
+import { earlier, later, type DetailBatch } from '@warpwatch/records';
+import {
+  DETAIL_ATTRIBUTES,
+  DETAIL_METRICS,
+  TREE_ATTRIBUTES,
+  type SpanTemplate,
+} from '@warpwatch/telemetry';
+import type { Frame } from '../parents/frame';
+import { namesRequest, type Parents } from '../parents/parents';
 import { bytesAt, epochNsAt, idsOf, numbers, textAt, threadIdsOf } from './fields';
 import type { Reporter, SpanAttributes } from './reporter';
 import { timedRows } from './spans';
 
 const MAX_PENDING = 16_384;
 const SUBJECT = { kind: 'MARKER', gpu: null };
+/** Each request has a name of its own, which would crowd the others out of the metric. */
+const REQUEST_LABEL = 'traceparent';
+const UNFINISHED = { [TREE_ATTRIBUTES.unfinished.key]: 1 };
 const { nvtxName, nvtxDomain, nvtxCategory, nvtxColor, nvtxPayload } = DETAIL_ATTRIBUTES;
 
 interface Start {
@@ -20,6 +30,8 @@ interface Start {
   readonly name: string | null;
   readonly domain: string | null;
   readonly isMark: boolean;
+  /** Null for a mark, and if no spans are made. */
+  readonly frame: Frame | null;
 }
 
 /** A range or a mark, whose records come in any order. */
@@ -43,8 +55,15 @@ function payloadOf(kind: number, bytes: Buffer | null): string | null {
 /** Pairs the NVTX records of one process by their id. */
 export class Markers {
   private readonly pending = new Map<ActivityMarkerId, Marker>();
+  /** The last that was heard of the process. */
+  private latestNs = 0n;
+  /** When records were lost, until the process has reported past it. Null is "until now". */
+  private loss: { readonly atNs: bigint; readonly endNs: bigint | null } | null = null;
 
-  constructor(private readonly reporter: Reporter) {}
+  constructor(
+    private readonly reporter: Reporter,
+    private readonly parents: Parents | null,
+  ) {}
 
   pushMarkers(batch: DetailBatch): void {
     const ids = idsOf<'ActivityMarkerId'>(batch, 'ID');
@@ -56,15 +75,23 @@ export class Markers {
         this.reporter.skip(SUBJECT, 'no_time');
         continue;
       }
-      const marker = this.markerOf(ids[row]!);
-      if (flags[row]! & ActivityFlag.MARKER_END) {
-        marker.endNs = atNs;
-        continue;
+      const id = ids[row]!;
+      const marker = this.markerOf(id);
+      this.latestNs = later(this.latestNs, atNs);
+      if (flags[row]! & ActivityFlag.MARKER_END) marker.endNs = atNs;
+      else if (marker.start) this.reporter.skip(SUBJECT, 'unpaired');
+      else {
+        const isMark = !(flags[row]! & ActivityFlag.MARKER_START);
+        const [name, domain] = [textAt(batch, 'NAME', row), textAt(batch, 'DOMAIN', row)];
+        const threadId = threadIds[row]!;
+        const frame = isMark ? null : (this.parents?.open(id, threadId || 0, atNs, name) ?? null);
+        marker.start = { atNs, threadId, name, domain, isMark, frame };
+        if (isMark) marker.endNs = atNs;
       }
-      const isMark = !(flags[row]! & ActivityFlag.MARKER_START);
-      const [name, domain] = [textAt(batch, 'NAME', row), textAt(batch, 'DOMAIN', row)];
-      marker.start = { atNs, threadId: threadIds[row]!, name, domain, isMark };
-      if (isMark) marker.endNs = atNs;
+      if (marker.start?.frame && marker.endNs !== undefined) {
+        marker.start.frame.closeNs = this.parents!.clockOf(marker.endNs);
+        marker.start.frame.lostNs = Infinity;
+      }
     }
   }
 
@@ -86,13 +113,46 @@ export class Markers {
 
   /** A marker's data is written with its start, so it has come once the process is past that. */
   settle(atNs: bigint): void {
+    this.latestNs = later(this.latestNs, atNs);
+    this.doubtOpenRanges(atNs);
     this.finish(({ start }) => start.atNs < atNs);
     this.giveUp(({ start, endNs }) => !start && endNs !== undefined && endNs < atNs);
   }
 
-  end(): void {
+  /** Records of that time may be missing. */
+  distrust(atNs: bigint, endNs: bigint | null): void {
+    const { loss } = this;
+    if (!loss) this.loss = { atNs, endNs };
+    else {
+      const isEndKnown = endNs !== null && loss.endNs !== null;
+      this.loss = {
+        atNs: earlier(loss.atNs, atNs),
+        endNs: isEndKnown ? later(loss.endNs, endNs) : null,
+      };
+    }
+  }
+
+  end(atNs: bigint | null): void {
+    this.latestNs = later(this.latestNs, atNs ?? 0n);
+    this.doubtOpenRanges(this.latestNs);
     this.finish(() => true);
     this.giveUp(() => true);
+  }
+
+  /** A range whose end was lost would otherwise claim all that its thread ever launches. */
+  private doubtOpenRanges(atNs: bigint): void {
+    const { loss } = this;
+    if (!loss) return;
+    for (const { start, endNs } of this.pending.values()) {
+      const isInDoubt =
+        start && endNs === undefined && (loss.endNs === null || start.atNs < loss.endNs);
+      if (isInDoubt) this.doubt(start.frame, loss.atNs);
+    }
+    if (loss.endNs === null || loss.endNs <= atNs) this.loss = null;
+  }
+
+  private doubt(frame: Frame | null, fromNs: bigint): void {
+    if (frame) frame.lostNs = Math.min(frame.lostNs, this.parents!.clockOf(fromNs));
   }
 
   private markerOf(id: ActivityMarkerId): Marker {
@@ -108,50 +168,86 @@ export class Markers {
     const isCrowded = (): boolean => this.pending.size > (MAX_PENDING * 3) / 4;
     this.finish(() => true);
     this.giveUp(({ start }) => !start && isCrowded());
-    this.giveUp(isCrowded);
+    this.giveUp(({ start }) => {
+      if (isCrowded()) this.doubt(start?.frame ?? null, this.latestNs);
+      return isCrowded();
+    });
   }
 
   private giveUp(isLost: (marker: Marker) => boolean): void {
+    const unfinished: Frame[] = [];
     let count = 0;
     for (const [id, marker] of this.pending) {
       if (!isLost(marker)) continue;
       this.pending.delete(id);
       if (marker.start || marker.endNs !== undefined) count++;
+      this.endRange(marker, this.latestNs, UNFINISHED, unfinished);
     }
+    if (unfinished.length > 0) this.reporter.sink.ranges(unfinished, false);
     this.reporter.skip(SUBJECT, 'unpaired', count);
   }
 
   private finish(isDue: (marker: Whole) => boolean): void {
     const due: Whole[] = [];
+    const unfinished: Frame[] = [];
     for (const [id, marker] of this.pending) {
       if (!isWhole(marker) || !isDue(marker)) continue;
       this.pending.delete(id);
-      if (marker.endNs < marker.start.atNs) this.reporter.skip(SUBJECT, 'no_time');
-      else due.push(marker);
+      if (marker.endNs >= marker.start.atNs) due.push(marker);
+      else {
+        this.reporter.skip(SUBJECT, 'no_time');
+        // It may have become a parent before this end came.
+        this.endRange(marker, this.latestNs, UNFINISHED, unfinished);
+      }
     }
+    if (unfinished.length > 0) this.reporter.sink.ranges(unfinished, false);
     if (due.length > 0) this.report(due);
   }
 
   private report(markers: readonly Whole[]): void {
     const scope = this.reporter.on(null);
-    let baseNs = markers[0]!.start.atNs;
-    for (const { start, endNs } of markers) {
+    const marks: Whole[] = [];
+    const closed: Frame[] = [];
+    for (const marker of markers) {
+      const { start, endNs } = marker;
       const labels = { nvtxName: start.name, nvtxDomain: start.domain };
-      if (start.isMark) scope.total(DETAIL_METRICS.marks, labels).value++;
-      else scope.durations(DETAIL_METRICS.rangeDuration, labels).add(Number(endNs - start.atNs));
-      if (start.atNs < baseNs) baseNs = start.atNs;
+      if (start.isMark) {
+        scope.total(DETAIL_METRICS.marks, labels).value++;
+        marks.push(marker);
+        continue;
+      }
+      if (namesRequest(start.name)) labels.nvtxName = REQUEST_LABEL;
+      scope.durations(DETAIL_METRICS.rangeDuration, labels).add(Number(endNs - start.atNs));
+      this.endRange(marker, endNs, {}, closed);
     }
-    const starts = Float64Array.from(markers, ({ start }) => Number(start.atNs - baseNs));
-    const ends = Float64Array.from(markers, ({ endNs }) => Number(endNs - baseNs));
-    this.reporter.spans('nvtx', timedRows(baseNs, starts, ends), {
-      threadIds: Float64Array.from(markers, ({ start }) => start.threadId),
+    if (closed.length > 0) this.reporter.sink.ranges(closed, true);
+    if (marks.length > 0) this.reportMarks(marks);
+  }
+
+  private reportMarks(marks: readonly Whole[]): void {
+    const baseNs = marks.map(({ start }) => start.atNs).reduce(earlier);
+    const times = Float64Array.from(marks, ({ start }) => Number(start.atNs - baseNs));
+    this.reporter.spans('nvtx', timedRows(baseNs, times, times), {
+      threadIds: Float64Array.from(marks, ({ start }) => start.threadId),
       integers: [],
-      templateOf: (row) => {
-        const { start, data } = markers[row]!;
-        const attributes = { [nvtxName.key]: start.name, [nvtxDomain.key]: start.domain, ...data };
-        const name = start.name ?? (start.isMark ? 'mark' : 'range');
-        return this.reporter.template(SUBJECT, name, attributes);
-      },
+      templateOf: (row) => this.templateOf(marks[row]!.start, marks[row]!.data),
     });
+  }
+
+  /** Adds the range to `ended`, if it can be a span. */
+  private endRange(
+    { start, data }: Marker,
+    endNs: bigint,
+    own: SpanAttributes,
+    ended: Frame[],
+  ): void {
+    if (!start?.frame || start.frame.named) return;
+    start.frame.ending = { endNs, template: () => this.templateOf(start, { ...data, ...own }) };
+    ended.push(start.frame);
+  }
+
+  private templateOf({ name, domain, isMark }: Start, own?: SpanAttributes): SpanTemplate {
+    const attributes = { [nvtxName.key]: name, [nvtxDomain.key]: domain, ...own };
+    return this.reporter.template(SUBJECT, name ?? (isMark ? 'mark' : 'range'), attributes);
   }
 }

@@ -1,4 +1,5 @@
-import { PAUSES, type DetailBatch, type Gap, type RecordEvent } from '@warpwatch/records';
+import { isBatch, PAUSES, type DetailBatch, type Gap, type RecordEvent } from '@warpwatch/records';
+import type { Parents } from '../parents/parents';
 import { ApiCalls } from './api-calls';
 import { reportContexts } from './contexts';
 import { Environment } from './environment';
@@ -17,8 +18,8 @@ import { reportUnifiedMemory } from './unified-memory';
 /** These repeat what came as operations. */
 const OPERATION_KINDS = new Set(['KERNEL', 'CONCURRENT_KERNEL', 'MEMCPY', 'MEMCPY2', 'MEMSET']);
 
-/** The gaps that can hide a release. Memory is still traced between `sampled` bursts. */
-const LOSES_MEMORY_RECORDS = new Set([
+/** The gaps that can hide a release, or a range's end. Both are traced between `sampled` bursts. */
+const LOSES_DETAILS = new Set([
   'details_dropped',
   'backlog',
   'cupti_dropped',
@@ -38,14 +39,24 @@ export class ProcessDetails {
   private readonly handlers: ReadonlyMap<string, Handler>;
   /** The latest progress, or the start of the process before any. */
   private progressNs: bigint | null = null;
+  private hasOperations = false;
+  private hasOperationDetails = false;
 
-  constructor(private readonly reporter: Reporter) {
+  constructor(
+    private readonly reporter: Reporter,
+    parents: Parents | null,
+  ) {
     this.names = new ObjectNames(reporter);
     this.launches = new Launches(reporter);
-    this.markers = new Markers(reporter);
+    this.markers = new Markers(reporter, parents);
     this.memory = new Memory(reporter);
-    const runtime = new ApiCalls('RUNTIME', reporter, this.launches);
-    const driver = new ApiCalls('DRIVER', reporter, this.launches);
+    // A range makes the collector record launch calls. No record tells the level, but with `full` or
+    // any `--kinds`, operations come as details too.
+    const areSpansWanted = (): boolean =>
+      !parents?.hasRanges || !this.hasOperations || this.hasOperationDetails;
+    const calls = { launches: this.launches, parents, areSpansWanted };
+    const runtime = new ApiCalls('RUNTIME', reporter, calls);
+    const driver = new ApiCalls('DRIVER', reporter, calls);
     const environment = new Environment(reporter);
     const handlers: Record<string, Handler> = {
       RUNTIME: (batch) => runtime.push(batch),
@@ -72,8 +83,12 @@ export class ProcessDetails {
 
   push(event: RecordEvent): void {
     if ('gpu' in event && event.gpu) this.reporter.noteGpu(event.gpu);
-    if (event.type === 'kernel') this.launches.kernels(event);
-    else if (event.type === 'detail' && !OPERATION_KINDS.has(event.kind)) {
+    if (isBatch(event)) {
+      this.hasOperations = true;
+      if (event.type === 'kernel') this.launches.kernels(event);
+    } else if (event.type === 'detail' && OPERATION_KINDS.has(event.kind)) {
+      this.hasOperationDetails = true;
+    } else if (event.type === 'detail') {
       const handler = this.handlers.get(event.kind);
       if (handler) handler(event, this.reporter);
       else reportGeneric(event, this.reporter, this.progressNs ?? event.baseNs);
@@ -87,25 +102,26 @@ export class ProcessDetails {
     } else if (event.type === 'gap') {
       this.noteGap(event);
     } else if (event.type === 'exit') {
-      this.flush();
+      this.flush(event.atNs);
       for (const holdings of this.memory.holdings) holdings.clear();
-      this.reporter.end();
     }
   }
 
   /** Reports what waits for records that will not come. */
-  flush(): void {
+  flush(atNs = this.progressNs): void {
     this.launches.settle();
-    this.markers.end();
+    this.markers.end(atNs);
   }
 
-  private noteGap({ reason, endNs }: Gap): void {
+  private noteGap({ reason, atNs, endNs }: Gap): void {
     if (PAUSES.some((pause) => pause === reason)) this.launches.excuseBefore(endNs);
-    if (!LOSES_MEMORY_RECORDS.has(reason)) return;
+    if (!LOSES_DETAILS.has(reason)) return;
+    // This gap has no length, so it does not say how late the lost records were.
+    const isEndKnown = reason !== 'details_dropped';
+    this.markers.distrust(atNs, isEndKnown ? endNs : null);
     for (const holdings of this.memory.holdings) {
       holdings.distrustBefore(endNs);
-      // This gap has no length, so it does not say how late the lost records were.
-      if (reason === 'details_dropped') holdings.clear();
+      if (!isEndKnown) holdings.clear();
     }
   }
 }

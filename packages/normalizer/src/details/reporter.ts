@@ -3,12 +3,15 @@ import {
   attributesOf,
   DETAIL_ATTRIBUTES,
   DETAIL_METRICS,
+  PARENT_FALLBACKS,
   WORKLOAD_ATTRIBUTES,
   type AttributeSet,
   type AttributeValue,
   type ScalarMetric,
   type SpanTemplate,
 } from '@warpwatch/telemetry';
+import type { Frame } from '../parents/frame';
+import type { Fallback } from '../parents/parents';
 import { ownerOf } from '../shares';
 import { workloadOf, type Workload } from '../workload';
 import { column, threadIdsOf } from './fields';
@@ -26,6 +29,13 @@ export type SpanAttributes = Readonly<Record<string, AttributeValue | null>>;
 /** What a record is about: its kind, and its GPU if it names one. */
 export type Subject = Pick<DetailBatch, 'kind' | 'gpu'>;
 
+/** Takes what may become spans. */
+export interface SpanSink {
+  details(spans: DetailSpans): void;
+  /** Those that did not close are wanted only as parents. */
+  ranges(ended: readonly Frame[], areClosed: boolean): void;
+}
+
 /** Where the details of one process go: its series, and its spans. */
 export class Reporter {
   /** Who pays for the series that it makes. */
@@ -38,7 +48,7 @@ export class Reporter {
   constructor(
     private readonly process: TracedProcess,
     private readonly table: SeriesTable,
-    private readonly onSpans: (spans: DetailSpans) => void,
+    readonly sink: SpanSink,
   ) {
     this.owner = ownerOf(process);
   }
@@ -87,6 +97,10 @@ export class Reporter {
     this.on(gpu).total(DETAIL_METRICS.skipped, labels).value += count;
   }
 
+  fallBack(reason: Fallback, count: number): void {
+    if (count > 0) this.on(null).total(PARENT_FALLBACKS, { reason }).value += count;
+  }
+
   template(
     { kind, gpu }: Subject,
     name: string,
@@ -118,7 +132,7 @@ export class Reporter {
     if (timed.count === 0) return;
     const integers = [column(DETAIL_ATTRIBUTES.threadId, content.threadIds), ...content.integers];
     const { process } = this;
-    this.onSpans({ type: 'detail', process, budget, ...timed, ...content, integers });
+    this.sink.details({ type: 'detail', process, budget, ...timed, ...content, integers });
   }
 
   end(): void {

@@ -25,13 +25,15 @@ export interface SpanContent {
   readonly threadIds: Float64Array;
   readonly integers: readonly IntegerColumn[];
   readonly templateOf: (row: number) => SpanTemplate;
+  /** Asked once the process has reported past the rows, so that order of arrival does not matter. */
+  readonly isWanted?: () => boolean;
 }
 
 /** Spans on their way to the budget. */
 export interface DetailSpans extends Timed, SpanContent {
   readonly type: 'detail';
   readonly process: TracedProcess;
-  /** Ranges end late, when calls would have spent their second's budget, so each has its own. */
+  /** Marks share the budget of ranges, which calls would have spent by the time that they end. */
   readonly budget: 'nvtx' | 'other';
 }
 
@@ -79,6 +81,11 @@ function sizeBytesOf({ name, attributes }: SpanTemplate): number {
   return TEMPLATE_OVERHEAD_BYTES + characters * BYTES_PER_CHARACTER;
 }
 
+/** The size of templates that only one batch may keep alive. */
+export function templateBytesOf(templates: readonly SpanTemplate[]): number {
+  return [...new Set(templates)].reduce((sum, template) => sum + sizeBytesOf(template), 0);
+}
+
 function pick(values: IntegerColumn['values'], rows: Uint32Array): Float64Array {
   const picked = new Float64Array(rows.length);
   for (let i = 0; i < rows.length; i++) picked[i] = values[rows[i]!]!;
@@ -95,7 +102,7 @@ export function gather(draft: DetailSpans): { spans: SpanBatch; threadIds: Float
     spans.templates[i] = draft.templateOf(rows[i]!);
     if (Number.isNaN(threadIds[i])) threadIds[i] = 0;
   }
-  for (const template of new Set(spans.templates)) spans.templateBytes += sizeBytesOf(template);
+  spans.templateBytes = templateBytesOf(spans.templates);
   return { spans, threadIds };
 }
 
