@@ -79,7 +79,13 @@ export function readDetails(table: RingTable, names: NameTable, range: TimeRange
   for (const [id, column] of table.columns) {
     const known = record?.fields.find((field) => field.id === id);
     const name = known?.name ?? `FIELD_${id}`;
-    if (column.type === 'string') {
+    if (column.type === 'string' && table.kind === ActivityKind.MARKER) {
+      const values = table.numbers(id);
+      const traceparents = names.translateRanges(values);
+      fields[name] = { type: 'text', values };
+      if (traceparents && name === 'NAME')
+        fields.TRACEPARENT = { type: 'bytes', values: traceparents };
+    } else if (column.type === 'string') {
       fields[name] = { type: 'text', values: names.translate(table.numbers(id)) };
     } else if (column.type === 'bytes') {
       fields[name] = { type: 'bytes', values: new Uint8Array(table.bytes(id, 0, table.count)!) };

@@ -70,16 +70,43 @@ test('launch records stop between bursts', async () => {
 test('warpwatch_set_traceparent opens a range, and ends the one before', async () => {
   const set = `traceparent ${REQUEST}`;
   const run = await traceScript([fakeGpu(), 'traceparent', set, set, 'traceparent', 'traceparent']);
-  expect(detailRows(run.events, 'MARKER').map(({ ID, NAME }) => [ID, NAME])).toEqual([
-    [1, `traceparent=${REQUEST}`],
+  const markers = detailRows(run.events, 'MARKER');
+  expect(markers.map(({ ID, NAME }) => [ID, NAME])).toEqual([
+    [1, 'traceparent'],
     [1, ''],
-    [2, `traceparent=${REQUEST}`],
+    [2, 'traceparent'],
     [2, ''],
   ]);
+  expect(String(markers[2].TRACEPARENT)).toBe(REQUEST);
 });
 
 test('at standby, ranges and requests never call CUPTI', async () => {
   const script = ['nvtx', 'range step', `traceparent ${REQUEST}`, 'traceparent', 'calls'];
   const { result } = await traceScript(script, { WARPWATCH_LEVEL: 'standby' });
   expect(result.stdout).toMatch(/calls 0\n$/);
+});
+
+test('endless requests and numbered ranges leave room for requests and kernels', async () => {
+  const requestOf = (number) => `00-${String(number).padStart(32, '0')}-${'b'.repeat(16)}-01`;
+  const agent = await listen();
+  const app = startApp(agent.socketPath, null);
+  const count = () =>
+    agent.ofType('detail').reduce((sum, it) => sum + (it.kind === 'MARKER' ? it.count : 0), 0);
+  app.send(fakeGpu(), 'nvtx');
+  // Either half is more than a process's 16 MiB of names.
+  for (let round = 0; round < 12; round++) {
+    const numbers = Array.from({ length: 10_000 }, (_, i) => round * 10_000 + i + 1);
+    app.send(
+      ...numbers.map((n) => `range traceparent=${requestOf(n)}\nrange step_${requestOf(n)}`),
+    );
+    await eventually(() => count() === (round + 1) * 20_000);
+  }
+  app.send(fakeKernel(1, 2, { NAME: 'late_kernel' }));
+  await eventually(() => agent.delivered() === 1);
+
+  const [{ names, columns }] = agent.ofType('kernel');
+  expect(names[columns.nameId[0]]).toBe('late_kernel');
+  const markers = detailRows(agent.ofType('detail').slice(-2), 'MARKER').slice(-2);
+  expect(markers.map(({ NAME }) => NAME)).toEqual(['traceparent', '(too many names)']);
+  expect(String(markers[0].TRACEPARENT)).toBe(requestOf(120_000));
 });

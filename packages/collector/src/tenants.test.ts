@@ -101,7 +101,7 @@ testWithUids("the names of one uid's processes share a quota", async () => {
     agent,
     `
 os.seteuid(1001)
-names = b''.join(string(1, b'%1000d' % i) for i in range(2000))
+names = b''.join(string(i + 1, b'%1000d' % i) for i in range(2000))
 kept = [offer(process(b'a') + names + ${kernelAt('now()')} + progress()) for _ in range(4)]
 stay()`,
   ).printed(/ready/);
@@ -121,7 +121,7 @@ testWithUids('a uid that makes up GPUs leaves room for real ones', async () => {
 
 test("a process that floods names leaves room for its sibling's", async () => {
   const agent = await listenWith({ limits: { nameBytes: 2 * MIB } });
-  const names = "b''.join(string(1, b'%1000d' % i) for i in range(2000))";
+  const names = "b''.join(string(i + 1, b'%1000d' % i) for i in range(2000))";
   await startTenant(agent, `kept = offer(process(b'a') + ${names})\nstay()`).printed(/ready/);
   await eventually(() => incidentsOf(agent).too_many_names);
   await expectBystanderTraced(agent);

@@ -3,6 +3,9 @@ import type { Gpu, TracedProcess } from './identity';
 /** In an `instant` field: the vendor gave no time, or an impossible one. */
 export const NO_INSTANT = -1;
 
+/** The width of a marker's `TRACEPARENT` field: its text if the marker names a request, else zeros. */
+export const TRACEPARENT_BYTES = 55;
+
 /** One field of each row. An integer field is `number` unless a value in the batch passes 2^53. */
 export type DetailField =
   /** An `instant` is whole nanoseconds after the batch's `baseNs`. */

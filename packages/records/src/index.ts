@@ -7,7 +7,7 @@ export {
   TRANSFER_SCHEMA,
 } from './batch';
 export type { Batch, Column, Direction, KernelBatch, TransferBatch } from './batch';
-export { detailValue, NO_INSTANT } from './detail';
+export { detailValue, NO_INSTANT, TRACEPARENT_BYTES } from './detail';
 export type { DetailBatch, DetailField, DetailValue } from './detail';
 export { isBatch } from './events';
 export type { Anchor, Attach, Exit, Gap, Hold, Progress, RecordEvent, RecordSink } from './events';

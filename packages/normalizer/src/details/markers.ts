@@ -52,6 +52,13 @@ function payloadOf(kind: number, bytes: Buffer | null): string | null {
   return kind === MetricValueKind.UINT64 ? String(bytes.readBigUInt64LE()) : null;
 }
 
+function nameAt(batch: DetailBatch, row: number): string | null {
+  const traceparent = bytesAt(batch, 'TRACEPARENT', row);
+  return traceparent?.[0]
+    ? `traceparent=${traceparent.toString('latin1')}`
+    : textAt(batch, 'NAME', row);
+}
+
 /** Pairs the NVTX records of one process by their id. */
 export class Markers {
   private readonly pending = new Map<ActivityMarkerId, Marker>();
@@ -82,7 +89,7 @@ export class Markers {
       else if (marker.start) this.reporter.skip(SUBJECT, 'unpaired');
       else {
         const isMark = !(flags[row]! & ActivityFlag.MARKER_START);
-        const [name, domain] = [textAt(batch, 'NAME', row), textAt(batch, 'DOMAIN', row)];
+        const [name, domain] = [nameAt(batch, row), textAt(batch, 'DOMAIN', row)];
         const threadId = threadIds[row]!;
         const frame = isMark ? null : (this.parents?.open(id, threadId || 0, atNs, name) ?? null);
         marker.start = { atNs, threadId, name, domain, isMark, frame };
