@@ -9,6 +9,7 @@ void BufferReader::Publish(const Buffer& buffer, const Activity& activity, Publi
   for (uint8_t* record = nullptr; (record = activity.NextRecord(buffer, record));) {
     const Layout* layout = activity.LayoutOf(KindOf(record));
     if (layout && record + layout->size_bytes <= end) {
+      if (layout->kind == cupti::activity_kind::kMarker) RestoreName(*layout, record);
       const std::optional<Timing> timing = layout->TimingOf(record);
       if (!timing || admit(*timing)) records_by_kind_[layout->kind].push_back(record);
     } else {
@@ -23,6 +24,18 @@ void BufferReader::Publish(const Buffer& buffer, const Activity& activity, Publi
       publisher.Send(*activity.LayoutOf(kind), records);
       records.clear();
     }
+  }
+  restored_names_.clear();
+}
+
+void BufferReader::RestoreName(const Layout& layout, uint8_t* marker) {
+  const cupti::FieldLayout* field = layout.Find(cupti::field::marker::kName);
+  if (!field || field->type != cupti::FieldType::kString) return;
+  const char* text;
+  memcpy(&text, marker + field->offset_bytes, sizeof text);
+  if (const auto name = request_names::Redeem(text)) {
+    text = restored_names_.emplace_back(*name).data();
+    memcpy(marker + field->offset_bytes, &text, sizeof text);
   }
 }
 

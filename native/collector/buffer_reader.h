@@ -2,11 +2,13 @@
 #pragma once
 
 #include <array>
+#include <deque>
 #include <functional>
 #include <vector>
 
 #include "activity.h"
 #include "publisher.h"
+#include "request_names.h"
 
 namespace warpwatch {
 
@@ -17,6 +19,9 @@ class BufferReader {
                const std::function<bool(const Timing&)>& admit);
 
  private:
+  void RestoreName(const Layout& layout, uint8_t* marker);
+
+  std::deque<request_names::Name> restored_names_;
   std::array<std::vector<const uint8_t*>, kKindLimit> records_by_kind_;
 };
 

@@ -5,7 +5,7 @@
 //   force KIND ID=VALUE…           the same, even if that kind is off
 //   repeat COUNT STEP_NS record …  moves each @NS on by STEP_NS each time
 //   stream COUNT STEP_NS record …  the same, each launched shortly before its time; # is its number
-//   load PATH | profile | unprofile | calls
+//   load PATH | profile | unprofile | calls | strings
 //   nvtx | range NAME              starts NVTX, and then opens a range for good
 //   traceparent [TEXT]             calls warpwatch_set_traceparent
 //   hang NS                        holds the collector's thread in a flush
@@ -126,6 +126,10 @@ void Run(const std::string& line) {
   if (command == "unprofile") {
     std::cout << "profiled " << reinterpret_cast<int (*)()>(dlsym(profiler, "StopProfiler"))()
               << std::endl;
+    return;
+  }
+  if (command == "strings") {
+    std::cout << "strings " << FakeStringCount() << std::endl;
     return;
   }
   if (command == "calls") {

@@ -268,6 +268,11 @@ void FakeEmit(uint32_t kind, const std::vector<fake::Field>& fields, bool even_i
 
 size_t FakeCallCount() { return state.calls; }
 
+size_t FakeStringCount() {
+  std::lock_guard lock(state.mutex);
+  return state.strings.size();
+}
+
 void FakeHangFlush(uint64_t duration_ns) {
   state.hang_ns = duration_ns;
   while (state.hang_ns != 0) usleep(1000);

@@ -37,3 +37,5 @@ extern "C" void FakeDropRecords(size_t count);
 // Returns once another thread's flush has delivered its buffers, and hangs for that long.
 extern "C" void FakeHangFlush(uint64_t duration_ns);
 extern "C" size_t FakeCallCount();
+// How many distinct strings it keeps, as the real one does for good.
+extern "C" size_t FakeStringCount();

@@ -33,6 +33,17 @@ inline constexpr unsigned kRangePushEx = 8, kRangePushA = 9, kRangePushW = 10;
 inline constexpr uint32_t kDomains = 5;
 inline constexpr unsigned kDomainRangeStartEx = 2, kDomainRangePushEx = 4;
 
+// What the functions that end in `Ex` take. A later version may be longer.
+struct Attributes {
+  uint16_t version;
+  uint16_t size_bytes;
+  uint32_t category_color_and_payload[7];
+  int32_t message_type;
+  const char* message;
+};
+static_assert(sizeof(Attributes) == 48);
+inline constexpr int32_t kAsciiMessage = 1;
+
 // The place of a function, or null if this copy of NVTX has none.
 inline Function* SlotOf(GetExportTable get_table, uint32_t module, unsigned slot) {
   const auto* callbacks = static_cast<const Callbacks*>(get_table(kCallbacksTable));

@@ -104,6 +104,9 @@ test('endless requests and numbered ranges leave room for requests and kernels',
   app.send(fakeKernel(1, 2, { NAME: 'late_kernel' }));
   await eventually(() => agent.delivered() === 1);
 
+  // CUPTI keeps the numbered ranges' names, and only aliases of the requests'.
+  app.send('strings');
+  await app.printed(/strings 136\d{3}\n/);
   const [{ names, columns }] = agent.ofType('kernel');
   expect(names[columns.nameId[0]]).toBe('late_kernel');
   const markers = detailRows(agent.ofType('detail').slice(-2), 'MARKER').slice(-2);

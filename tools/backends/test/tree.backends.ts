@@ -1,5 +1,6 @@
-import { fakeGpu, fakeKernel, fakeRecord } from '@warpwatch/testing';
-import { MS, runTraced } from './command';
+import { join } from 'node:path';
+import { fakeGpu, fakeKernel, fakeRecord, ROOT } from '@warpwatch/testing';
+import { MS, runTraced, startWarpwatch } from './command';
 import { startCollector, startJaeger } from './servers';
 
 const [TRACE_ID, REQUEST_ID] = ['5a'.repeat(16), 'c3'.repeat(8)];
@@ -75,3 +76,24 @@ test.each(['all', '1'])(
     });
   },
 );
+
+test("Jaeger has each request's kernels, from serve.py's recording on an H200", async () => {
+  const jaeger = await startJaeger();
+  const url = (await startCollector(jaeger)).otlp['http/protobuf'];
+  const recording = join(ROOT, 'apps/cli/fixtures/h200-requests.wwr');
+  expect((await startWarpwatch(['replay', '--otlp', url, recording]).ended).status).toBe(0);
+
+  const graphLaunch = ['graph launch', [['add'], ['add'], ['add']]];
+  for (const number of [1, 2, 3, 4]) {
+    const spans = await jaeger.trace(String(number).padStart(32, '0'));
+    spans.sort((a, b) => Number(a.startNs - b.startNs));
+    const under = (parentId) =>
+      spans
+        .filter((span) => span.parentId === parentId)
+        .map(({ id, name }) => /neg|add/.exec(name)?.slice(0, 1) ?? [name, under(id)]);
+    expect(under(String(number).padStart(16, '0'))).toEqual([
+      ['prefill', Array(number).fill(['neg'])],
+      ['decode', [graphLaunch, graphLaunch]],
+    ]);
+  }
+});

@@ -61,3 +61,16 @@ test('launch calls follow the bursts of a job that launches without a break', as
   // A burst records every call until the others have been turned off again.
   assert.ok(others < launches / 20);
 });
+
+test('a server does not grow with its requests', async (t) => {
+  const { stdout, recording } = await trace([await compile('many_requests.cu')]);
+  const grownKib = Number(stdout);
+  t.diagnostic(`grew by ${grownKib} KiB over 100,000 requests`);
+  assert.ok(grownKib < 4096);
+  const named = detailRows(await eventsOf(recording), 'MARKER').filter((row) => row.NAME);
+  const numbers = named.map((row) => parseInt(String(row.TRACEPARENT).slice(3, 35), 16));
+  assert.deepEqual(
+    numbers.sort((a, b) => a - b),
+    Array.from({ length: 160_000 }, (_, i) => i + 1),
+  );
+});
