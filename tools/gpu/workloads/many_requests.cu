@@ -30,7 +30,9 @@ static void Serve(int first, int last) {
 }
 
 int main() {
-  CHECK(cudaFree(nullptr));
+  void* bytes;
+  CHECK(cudaMalloc(&bytes, 8));
+  CHECK(cudaMemset(bytes, 0, 8));
   Serve(1, 60'000);
   const long before_kib = AnonymousKib();
   Serve(60'001, 160'000);
