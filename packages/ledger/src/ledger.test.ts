@@ -152,12 +152,13 @@ describe('memory', () => {
   });
 
   test('a stalled process cannot make its neighbour queue without end', () => {
-    const { ledger, attach } = setUp({ compactAt: 100, max: 1000 });
+    const { ledger, attach } = setUp({ compactAt: 100, max: 200 });
     attach(0).hold(0);
     const busy = attach(0).hold(0);
     for (let i = 0; i < 1000; i++) {
       busy.kernel(i / 100, i / 100 + 0.005).progress((i + 1) / 100);
-      expect(ledger.stats.queued).toBeLessThan(40);
+      // Two tenants and a run count as 96 rows.
+      expect(ledger.stats.queued).toBeLessThanOrEqual(200 - 96 + 1);
     }
     expect(brief(ledger.finish())).toEqual([{ at: 0, compute: 5, unknown: 5 }]);
   });

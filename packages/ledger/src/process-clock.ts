@@ -57,16 +57,17 @@ export class ProcessClock {
     const maxNs = Math.min(Number.MAX_SAFE_INTEGER, Number(latestNs - batch.baseNs));
     const nameId = batch.type === 'kernel' ? batch.columns.nameId : null;
     const nameCount = batch.type === 'kernel' ? batch.names.length : 0;
-    const isValid = (row: number): boolean => {
-      const start = startNs[row]!;
-      const duration = durationNs[row]!;
-      const inRange = start >= minNs && duration >= 0 && start + duration <= maxNs;
-      const whole = Math.floor(start) === start && Math.floor(duration) === duration;
-      return inRange && whole && (nameId === null || nameId[row]! < nameCount);
+    const nextInvalid = (row: number, end = batch.count): number => {
+      for (; row < end; row++) {
+        const start = startNs[row]!;
+        const duration = durationNs[row]!;
+        const inRange = start >= minNs && duration >= 0 && start + duration <= maxNs;
+        const whole = Math.floor(start) === start && Math.floor(duration) === duration;
+        if (!inRange || !whole || (nameId !== null && nameId[row]! >= nameCount)) break;
+      }
+      return row;
     };
-    for (let row = 0; row < batch.count; row++) {
-      if (!isValid(row)) return filterRows(batch, isValid);
-    }
-    return batch;
+    if (nextInvalid(0) === batch.count) return batch;
+    return filterRows(batch, (row) => nextInvalid(row, row + 1) !== row);
   }
 }

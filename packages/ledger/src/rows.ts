@@ -1,5 +1,5 @@
 import { fillableSms, kernelInfoAt } from '@warpwatch/kernels';
-import type { Batch, KernelBatch } from '@warpwatch/records';
+import type { Batch, KernelBatch, TransferBatch } from '@warpwatch/records';
 
 // An operation waits for the sweep as three numbers in a Float64Array: start, end and tag.
 export const ROW_LENGTH = 3;
@@ -17,9 +17,11 @@ export const TAG_LIMIT = 1 << 20;
 
 const MAX_FILL = (TAG_LIMIT >> FILL_SHIFT) - 1;
 
-/** How far insertion may move rows, on average, before a general sort is cheaper. */
-const MAX_MOVES_PER_ROW = 32;
+/** How far insertion may move a row. Merging is cheaper for longer ways. */
+const MAX_MOVE_CELLS = 32 * ROW_LENGTH;
 
+/** For two copies of a live batch's rows. */
+const scratch = new Float64Array(2 * 8192 * ROW_LENGTH);
 const statesByNames = new WeakMap<readonly string[], number[]>();
 
 function statesOf(names: readonly string[]): readonly number[] {
@@ -32,37 +34,42 @@ function statesOf(names: readonly string[]): readonly number[] {
   return states;
 }
 
-function tagKernels(rows: Float64Array, batch: KernelBatch): void {
-  const { nameId, gridX, gridY, gridZ } = batch.columns;
-  const states = statesOf(batch.names);
-  const smCount = Math.min(batch.gpu.smCount ?? 0, MAX_FILL);
-  for (let i = 0; i < batch.count; i++) {
+function writeKernels(rows: Float64Array, { count, names, gpu, columns }: KernelBatch): void {
+  const { startNs, durationNs, nameId, gridX, gridY, gridZ } = columns;
+  const states = statesOf(names);
+  const smCount = Math.min(gpu.smCount ?? 0, MAX_FILL);
+  for (let i = 0, at = 0; i < count; i++) {
     const fill = fillableSms(gridX[i]! * gridY[i]! * gridZ[i]!, smCount);
-    rows[i * ROW_LENGTH + 2] = states[nameId[i]!]! | (fill << FILL_SHIFT);
+    rows[at++] = startNs[i]!;
+    rows[at++] = startNs[i]! + durationNs[i]!;
+    rows[at++] = states[nameId[i]!]! | (fill << FILL_SHIFT);
   }
 }
 
-function generalSort(rows: Float64Array): Float64Array {
-  const order = Array.from({ length: rows.length / ROW_LENGTH }, (_, i) => i * ROW_LENGTH);
-  order.sort((a, b) => rows[a]! - rows[b]!);
-  const sorted = new Float64Array(rows.length);
-  order.forEach((from, row) => {
-    for (let i = 0; i < ROW_LENGTH; i++) sorted[row * ROW_LENGTH + i] = rows[from + i]!;
-  });
-  return sorted;
+function writeTransfers(rows: Float64Array, { count, columns }: TransferBatch): void {
+  const { startNs, durationNs } = columns;
+  for (let i = 0, at = 0; i < count; i++) {
+    rows[at++] = startNs[i]!;
+    rows[at++] = startNs[i]! + durationNs[i]!;
+    rows[at++] = TRANSFER;
+  }
 }
 
-/** Batches arrive nearly sorted, where insertion is several times faster than the built-in sort. */
-function sortByStart(rows: Float64Array): Float64Array {
-  let movesLeft = (rows.length / ROW_LENGTH) * MAX_MOVES_PER_ROW;
+/** Sorts rows that are nearly in place. Returns the bounds of the stretches that are then sorted. */
+function sortLocally(rows: Float64Array): number[] {
+  const bounds = [0];
+  let first = 0;
   for (let at = ROW_LENGTH; at < rows.length; at += ROW_LENGTH) {
     const startNs = rows[at]!;
     if (rows[at - ROW_LENGTH]! <= startNs) continue;
-    if (movesLeft < 0) return generalSort(rows);
+    if (at - MAX_MOVE_CELLS >= first && rows[at - MAX_MOVE_CELLS]! > startNs) {
+      bounds.push((first = at));
+      continue;
+    }
     const endNs = rows[at + 1]!;
     const tag = rows[at + 2]!;
     let to = at;
-    for (; to > 0 && rows[to - ROW_LENGTH]! > startNs; to -= ROW_LENGTH, movesLeft--) {
+    for (; to > first && rows[to - ROW_LENGTH]! > startNs; to -= ROW_LENGTH) {
       rows[to] = rows[to - ROW_LENGTH]!;
       rows[to + 1] = rows[to - ROW_LENGTH + 1]!;
       rows[to + 2] = rows[to - ROW_LENGTH + 2]!;
@@ -71,23 +78,64 @@ function sortByStart(rows: Float64Array): Float64Array {
     rows[to + 1] = endNs;
     rows[to + 2] = tag;
   }
-  return rows;
+  bounds.push(rows.length);
+  return bounds;
 }
 
-/** Every row starts out tagged as a transfer. */
-function plainRows({ count, columns: { startNs, durationNs } }: Batch): Float64Array {
-  const rows = new Float64Array(count * ROW_LENGTH);
-  for (let i = 0; i < count; i++) {
-    rows[i * ROW_LENGTH] = startNs[i]!;
-    rows[i * ROW_LENGTH + 1] = startNs[i]! + durationNs[i]!;
-    rows[i * ROW_LENGTH + 2] = TRANSFER;
+/**
+ * Merges `added` into the rows of `into` from `first` up to `end`, and the room after them. It works
+ * from the back, so that only the rows that the new ones overlap are moved.
+ */
+export function mergeRows(
+  into: Float64Array,
+  first: number,
+  end: number,
+  added: Float64Array,
+  shiftNs: number,
+): void {
+  let old = end - ROW_LENGTH;
+  let at = added.length - ROW_LENGTH;
+  if (shiftNs === 0) {
+    // The rows that come after all old ones are copied in one go.
+    while (at >= 0 && (old < first || added[at]! >= into[old]!)) at -= ROW_LENGTH;
+    into.set(added.subarray(at + ROW_LENGTH), end + at + ROW_LENGTH);
   }
-  return rows;
+  for (let to = end + at; at >= 0; at -= ROW_LENGTH, to -= ROW_LENGTH) {
+    const startNs = added[at]! + shiftNs;
+    for (; old >= first && into[old]! > startNs; old -= ROW_LENGTH, to -= ROW_LENGTH) {
+      into[to] = into[old]!;
+      into[to + 1] = into[old + 1]!;
+      into[to + 2] = into[old + 2]!;
+    }
+    into[to] = startNs;
+    into[to + 1] = added[at + 1]! + shiftNs;
+    into[to + 2] = added[at + 2]!;
+  }
 }
 
-/** The batch's operations in order of start, with times relative to its base. */
+/** A batch is a few nearly sorted stretches, one for each of CUPTI's buffers. */
+function sortByStart(rows: Float64Array, spare: Float64Array): void {
+  const bounds = sortLocally(rows);
+  const stretches = bounds.length - 1;
+  for (let width = 1; width < stretches; width *= 2) {
+    for (let i = 0; i + width < stretches; i += 2 * width) {
+      const middle = bounds[i + width]!;
+      let end = bounds[i + 2 * width] ?? rows.length;
+      while (end > middle && rows[end - ROW_LENGTH]! >= rows[middle - ROW_LENGTH]!)
+        end -= ROW_LENGTH;
+      spare.set(rows.subarray(middle, end));
+      mergeRows(rows, bounds[i]!, middle, spare.subarray(0, end - middle), 0);
+    }
+  }
+}
+
+/** The batch's operations in order of start, with times relative to its base. Valid until the next call. */
 export function sortedRows(batch: Batch): Float64Array {
-  const rows = plainRows(batch);
-  if (batch.type === 'kernel') tagKernels(rows, batch);
-  return sortByStart(rows);
+  const cells = batch.count * ROW_LENGTH;
+  const room = 2 * cells <= scratch.length ? scratch : new Float64Array(2 * cells);
+  const rows = room.subarray(0, cells);
+  if (batch.type === 'kernel') writeKernels(rows, batch);
+  else writeTransfers(rows, batch);
+  sortByStart(rows, room.subarray(cells));
+  return rows;
 }

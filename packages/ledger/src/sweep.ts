@@ -10,14 +10,9 @@ import {
   TAG_LIMIT,
   TRANSFER,
 } from './rows';
+import type { Run } from './runs';
+import { takeStretch, type Stretch } from './stretch';
 import type { ShareTally, Tally } from './tally';
-
-/** Operations of one process, in order of start. Those before `next` have been swept. */
-export interface Run {
-  readonly baseNs: bigint;
-  readonly rows: Float64Array;
-  next: number;
-}
 
 /** One process's input to a sweep. */
 export interface Party {
@@ -122,54 +117,33 @@ export class Sweep {
     }
   }
 
-  /**
-   * Takes the next run's operations for as long as each runs alone, as most do, without the
-   * bookkeeping for overlap. Returns the time between them.
-   */
+  /** Takes the next run's operations for as long as they are simple. Returns the time between them. */
   private skim(toNs: number): number {
     const { run, party, shiftNs } = this.cursors[this.waiting.minValue]!;
     const { rows } = run;
     const lane = this.lanes[party]!;
     const { work, share, presence } = lane;
-    const limitNs = Math.min(toNs, this.waiting.secondKey) - shiftNs;
-    let busyNs = 0;
-    let filledSmNs = 0;
-    let kernels = 0;
-    let marginsNs = 0;
-    let kernelEndNs = lane.kernelEndNs - shiftNs;
-    let at = run.next;
-    for (; at + ROW_LENGTH < rows.length; at += ROW_LENGTH) {
-      const endNs = rows[at + 1]!;
-      const tag = rows[at + 2]! | 0;
-      if (endNs >= limitNs || endNs > rows[at + ROW_LENGTH]! || tag & CONTINUED) break;
-      const lengthNs = endNs - rows[at]!;
-      const state = tag & STATE_MASK;
-      busyNs += lengthNs;
-      work[state]! += lengthNs;
-      this.stateNs[state]! += lengthNs;
-      if (state === TRANSFER) continue;
-      kernels++;
-      marginsNs += marginNs(rows[at]! - kernelEndNs);
-      kernelEndNs = endNs;
-      filledSmNs += lengthNs * Math.min(tag >> FILL_SHIFT, this.smCount);
-      if (tag >> FILL_SHIFT > 0 || lengthNs === 0) continue;
-      this.tally.unsized = true;
-      work[UNSIZED]! += lengthNs;
-    }
-    if (at === run.next) return 0;
+    const untilNs = Math.min(toNs, this.waiting.secondKey);
+    const stretch = takeStretch(run, shiftNs, untilNs, lane, this.smCount);
+    const { next, busyNs } = stretch;
+    if (next === run.next) return 0;
 
     const fromNs = this.nowNs;
-    this.nowNs = rows[at - ROW_LENGTH + 1]! + shiftNs;
-    this.started += (at - run.next) / ROW_LENGTH;
-    share.operations += (at - run.next) / ROW_LENGTH;
-    share.kernels += kernels;
-    work[MARGIN]! += marginsNs;
-    lane.kernelEndNs = kernelEndNs + shiftNs;
-    work[FILLED_SM]! += filledSmNs;
-    this.tally.filledSmNs += filledSmNs;
+    this.nowNs = rows[next - ROW_LENGTH + 1]! + shiftNs;
+    this.started += (next - run.next) / ROW_LENGTH;
+    share.operations += (next - run.next) / ROW_LENGTH;
+    share.kernels += stretch.kernels;
+    addStateTime(work, stretch);
+    addStateTime(this.stateNs, stretch);
+    work[MARGIN]! += stretch.marginsNs;
+    work[UNSIZED]! += stretch.unsizedNs;
+    work[FILLED_SM]! += stretch.filledSmNs;
+    lane.kernelEndNs = stretch.kernelEndNs + shiftNs;
+    this.tally.filledSmNs += stretch.filledSmNs;
+    this.tally.unsized ||= stretch.unsizedNs > 0;
     presence.visit(busyNs);
-    run.next = at;
-    this.waiting.replaceMin(rows[at]! + shiftNs, this.waiting.minValue);
+    run.next = next;
+    this.waiting.replaceMin(rows[next]! + shiftNs, this.waiting.minValue);
     return this.nowNs - fromNs - busyNs;
   }
 
@@ -240,6 +214,15 @@ export class Sweep {
     this.active[slot] = this.active[--this.activeCount]!;
     lane.presence.leave(this.nowNs);
   }
+}
+
+function addStateTime(
+  stateNs: Float64Array,
+  { busyNs, communicationNs, transferNs }: Stretch,
+): void {
+  stateNs[COMPUTE]! += busyNs - communicationNs - transferNs;
+  stateNs[COMMUNICATION]! += communicationNs;
+  stateNs[TRANSFER]! += transferNs;
 }
 
 function addBusyTime({ stateNs }: Tally | ShareTally, busyNs: Float64Array): void {

@@ -3,8 +3,8 @@ import { hull, NEVER_NS, SECOND_NS, type Interval } from './instants';
 import { Mix } from './mix';
 import type { ProcessClock } from './process-clock';
 import { ROW_LENGTH } from './rows';
+import { Runs } from './runs';
 import { stuckStream, type StuckStream } from './stuck';
-import type { Run } from './sweep';
 
 /** What a run, gap, sample, stall or tenant costs in memory, counted in rows. */
 export const OBJECT_ROWS = 32;
@@ -46,7 +46,7 @@ export function gapKind(reason: string): GapKind {
 /** What one process has said of one GPU's unsettled time. */
 export class Tenant {
   holdNs = NEVER_NS;
-  runs: Run[] = [];
+  readonly runs = new Runs();
   gaps: KindedGap[] = [];
   /** In order, and disjoint. */
   samples: Reading[] = [];
@@ -64,12 +64,11 @@ export class Tenant {
   }
 
   get objects(): number {
-    return 1 + this.runs.length + this.gaps.length + this.samples.length + this.stalls.length;
+    return 1 + this.runs.all.length + this.gaps.length + this.samples.length + this.stalls.length;
   }
 
   get backlog(): number {
-    const cells = this.runs.reduce((sum, { rows, next }) => sum + rows.length - next, 0);
-    return this.objects * OBJECT_ROWS + cells / ROW_LENGTH;
+    return this.objects * OBJECT_ROWS + this.runs.cells / ROW_LENGTH;
   }
 
   addGap(gap: KindedGap): void {

@@ -51,7 +51,7 @@ export class Timeline {
     for (const tenant of this.tenants.values()) {
       const holdNs = later(tenant.holdNs, this.settledNs);
       if (holdNs < this.releaseNs(tenant)) atNs = earlier(atNs, holdNs);
-      for (const { baseNs, rows, next } of tenant.runs) {
+      for (const { baseNs, rows, next } of tenant.runs.all) {
         atNs = earlier(atNs, baseNs + BigInt(rows[next]!));
       }
     }
@@ -61,7 +61,7 @@ export class Timeline {
   /** Settling up to here frees a good part of the backlog. */
   get middleNs(): bigint {
     const middles = [...this.tenants.values()]
-      .flatMap(({ runs }) => runs)
+      .flatMap(({ runs }) => runs.all)
       .map(({ baseNs, rows, next }) => {
         const middle = Math.floor((next + rows.length) / 2 / ROW_LENGTH) * ROW_LENGTH;
         return baseNs + BigInt(rows[middle]!) + 1n;
@@ -108,7 +108,7 @@ export class Timeline {
     tenant.holdNs = earlier(tenant.holdNs, atNs);
   }
 
-  /** Gives a tenant a gap, sample or stall. */
+  /** Gives a tenant a run, gap, sample or stall. */
   amend(clock: ProcessClock, change: (tenant: Tenant) => void): void {
     const tenant = this.tenants.get(clock);
     if (!tenant) return;
@@ -135,8 +135,9 @@ export class Timeline {
       rows.set([settledNs, endNs, rows[at + 2]! | CONTINUED], next);
     }
     if (next === rows.length) return;
-    this.tenant(clock, batch.gpu).runs.push({ baseNs, rows, next });
-    this.backlog += (rows.length - next) / ROW_LENGTH + OBJECT_ROWS;
+    this.tenant(clock, batch.gpu);
+    this.amend(clock, ({ runs }) => runs.add(baseNs, rows.subarray(next)));
+    this.backlog += (rows.length - next) / ROW_LENGTH;
   }
 
   /** No more events will come, so living tenants hold the GPU only as far as anything was heard. */
@@ -154,7 +155,7 @@ export class Timeline {
     this.backlog = 0;
     for (const [clock, tenant] of this.tenants) {
       tenant.forget(toNs);
-      if (clock.exitNs <= toNs && tenant.runs.length === 0) this.tenants.delete(clock);
+      if (clock.exitNs <= toNs && tenant.runs.all.length === 0) this.tenants.delete(clock);
       else this.backlog += tenant.backlog;
     }
   }
@@ -182,7 +183,7 @@ export class Timeline {
   private sweep(span: Interval, tally: Tally): void {
     const tenants = [...this.tenants.values()].sort(bySeniority);
     const parties = tenants.map(({ clock, runs, mix }) => {
-      return { share: tally.shareOf(clock.process), runs, mix };
+      return { share: tally.shareOf(clock.process), runs: runs.all, mix };
     });
     const smCount = this.smCount ?? 0;
     const sweep = new Sweep(parties, span.atNs, smCount, tally);
@@ -190,10 +191,10 @@ export class Timeline {
     new Attribution(sweep, parties, tally, smCount).run(this.edges(tenants, span), lengthNs);
 
     sweep.close().forEach((unfinished, party) => {
-      const tenant = tenants[party]!;
-      tenant.runs = tenant.runs.filter(({ rows, next }) => next < rows.length);
+      const { runs } = tenants[party]!;
+      runs.dropSwept();
       if (unfinished.length === 0) return;
-      tenant.runs.push({ baseNs: span.endNs, rows: Float64Array.from(unfinished), next: 0 });
+      runs.all.push({ baseNs: span.endNs, rows: Float64Array.from(unfinished), next: 0 });
     });
     this.queued -= sweep.started;
     this.folded += sweep.started;

@@ -3,5 +3,5 @@
  * Over `smCount`, this is the kernel's weight in SM-weighted time.
  */
 export function fillableSms(gridBlocks: number, smCount: number): number {
-  return Math.min(gridBlocks, smCount);
+  return gridBlocks < smCount ? gridBlocks : smCount;
 }
