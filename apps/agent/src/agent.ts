@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import { CollectorServer, INCIDENTS, type Orders } from '@warpwatch/collector';
 import type { RecordSink } from '@warpwatch/records';
 import { point, type MetricSource, REFUSALS } from '@warpwatch/telemetry';
@@ -5,6 +6,11 @@ import { Pipeline, type PipelineOptions } from './pipeline';
 
 const PUBLISH_PERIOD_MS = 1000;
 const WARNING_PERIOD_MS = 10_000;
+/**
+ * Under steady load V8 would grow its nursery to 32 MB, which gains nothing here, and would run a
+ * full collection every other second, as it sets the limit just above our small heap.
+ */
+const HEAP_FLAGS = '--semi-space-growth-factor=1 --heap-growing-percent=100';
 
 export interface AgentOptions extends PipelineOptions {
   readonly socketPath: string;
@@ -39,6 +45,7 @@ function throttled(warn: (message: string) => void): (message: string) => void {
 export async function startAgent(options: AgentOptions): Promise<Agent> {
   const { socketPath, nativeFolder, node, orders } = options;
   const pipeline = await Pipeline.start(options);
+  setFlagsFromString(HEAP_FLAGS);
   const ledger = pipeline.open(node);
   const sink: RecordSink = {
     push(event) {
@@ -51,6 +58,7 @@ export async function startAgent(options: AgentOptions): Promise<Agent> {
     nativeFolder,
     node,
     sink,
+    recyclesBatches: true,
     orders,
     onRejected: throttled(options.warn),
   });

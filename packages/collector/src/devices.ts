@@ -10,7 +10,8 @@ const MAX_MODEL_CHARS = 256;
 
 export function formatUuid(prefix: string, bytes: Buffer | null): string | null {
   if (bytes?.length !== UUID_BYTES || bytes.every((byte) => byte === 0)) return null;
-  return bytes.toString('hex').replace(/(.{8})(.{4})(.{4})(.{4})/, `${prefix}-$1-$2-$3-$4-`);
+  const hex = bytes.toString('hex');
+  return `${prefix}-${hex.slice(0, 8)}-${hex.slice(8, 12)}-${hex.slice(12, 16)}-${hex.slice(16, 20)}-${hex.slice(20)}`;
 }
 
 /** The GPUs in a table of CUPTI's device records. */

@@ -8,7 +8,7 @@ import {
   MemsetField,
 } from '@warpwatch/catalog';
 import {
-  allocateColumns,
+  borrowColumns,
   DIRECTIONS,
   filterRows,
   KERNEL_SCHEMA,
@@ -19,9 +19,11 @@ import {
 } from '@warpwatch/records';
 import { MAX_DEVICES } from './devices';
 import type { NameTable } from './name-table';
-import type { RingTable, TimeRange } from './ring-table';
+import { MAX_ROWS, type RingTable, type TimeRange } from './ring-table';
 
 type Origin = 'process' | 'gpu' | 'baseNs';
+
+type OperationTable = Pick<RingTable, 'kind' | 'count' | 'read'>;
 
 /** A batch before it is known whose it is. */
 export type Rows = Omit<KernelBatch, Origin> | Omit<TransferBatch, Origin>;
@@ -44,10 +46,17 @@ export interface Operations {
   readonly invalid: number;
 }
 
-type CommonFields = Record<
-  'START' | 'END' | 'DEVICE_ID' | 'CONTEXT_ID' | 'STREAM_ID' | 'CORRELATION_ID' | 'GRAPH_ID',
-  number
->;
+type Fields = typeof KernelField | typeof MemcpyField | typeof Memcpy2Field | typeof MemsetField;
+
+const FIELDS_BY_KIND = new Map<number, Fields>([
+  [ActivityKind.KERNEL, KernelField],
+  [ActivityKind.CONCURRENT_KERNEL, KernelField],
+  [ActivityKind.MEMCPY, MemcpyField],
+  [ActivityKind.MEMCPY2, Memcpy2Field],
+  [ActivityKind.MEMSET, MemsetField],
+]);
+
+const deviceScratch = new Uint32Array(MAX_ROWS);
 
 // CUPTI tells arrays (A) from other device memory (D).
 const COPY_KINDS: Record<Exclude<Direction, 'unknown'>, (keyof typeof ActivityMemcpyKind)[]> = {
@@ -65,8 +74,8 @@ for (const [direction, kinds] of Object.entries(COPY_KINDS)) {
   }
 }
 
-function readKernels(table: RingTable, names: NameTable): Rows {
-  const columns = allocateColumns(KERNEL_SCHEMA, table.count);
+function readKernels(table: OperationTable, names: NameTable): Rows {
+  const columns = borrowColumns(KERNEL_SCHEMA, table.count);
   names.translate(table.read(KernelField.NAME, columns.nameId));
   table.read(KernelField.GRID_X, columns.gridX);
   table.read(KernelField.GRID_Y, columns.gridY);
@@ -80,8 +89,8 @@ function readKernels(table: RingTable, names: NameTable): Rows {
   return { type: 'kernel', count: table.count, names: names.names, columns };
 }
 
-function readTransfers(table: RingTable, fields: { BYTES: number; COPY_KIND?: number }): Rows {
-  const columns = allocateColumns(TRANSFER_SCHEMA, table.count);
+function readTransfers(table: OperationTable, fields: { BYTES: number; COPY_KIND?: number }): Rows {
+  const columns = borrowColumns(TRANSFER_SCHEMA, table.count);
   table.read(fields.BYTES, columns.sizeBytes);
   if (fields.COPY_KIND === undefined) return { type: 'memset', count: table.count, columns };
   table.read(fields.COPY_KIND, columns.direction).forEach((kind, row) => {
@@ -90,31 +99,37 @@ function readTransfers(table: RingTable, fields: { BYTES: number; COPY_KIND?: nu
   return { type: 'memcpy', count: table.count, columns };
 }
 
-function readOwnColumns(table: RingTable, names: NameTable): [Rows, CommonFields] | null {
-  switch (table.kind) {
-    case ActivityKind.KERNEL:
-    case ActivityKind.CONCURRENT_KERNEL:
-      return [readKernels(table, names), KernelField];
-    case ActivityKind.MEMCPY:
-      return [readTransfers(table, MemcpyField), MemcpyField];
-    case ActivityKind.MEMCPY2:
-      return [readTransfers(table, Memcpy2Field), Memcpy2Field];
-    case ActivityKind.MEMSET:
-      return [readTransfers(table, MemsetField), MemsetField];
-    default:
-      return null;
+const isUnsafe = (value: number): boolean => value > Number.MAX_SAFE_INTEGER;
+
+/** Turns ends into durations, for as long as rows are valid and of one GPU. Returns how many. */
+function settlePlainRows(rows: Rows, deviceIds: Uint32Array, limitNs: number): number {
+  const { startNs, durationNs, streamId } = rows.columns;
+  const sizeBytes = rows.type === 'kernel' ? null : rows.columns.sizeBytes;
+  const device = deviceIds[0]!;
+  let row = 0;
+  for (const count = startNs.length; row < count; row++) {
+    const fromNs = startNs[row]!;
+    const endNs = durationNs[row]!;
+    if (fromNs < 0 || endNs < fromNs || endNs > limitNs) break;
+    if (deviceIds[row] !== device || isUnsafe(streamId[row]!)) break;
+    if (sizeBytes && isUnsafe(sizeBytes[row]!)) break;
+    durationNs[row] = endNs - fromNs;
   }
+  return row;
 }
 
-/** Null for a table of another kind. Operations must lie within `range`, on the monotonic clock. */
+export function isOperationKind(kind: number): boolean {
+  return FIELDS_BY_KIND.has(kind);
+}
+
+/** For a table of an operation kind. Operations must lie within `range`, on the monotonic clock. */
 export function readOperations(
-  table: RingTable,
+  table: OperationTable,
   names: NameTable,
   range: TimeRange,
-): Operations | null {
-  const own = readOwnColumns(table, names);
-  if (!own) return null;
-  const [rows, fields] = own;
+): Operations {
+  const fields = FIELDS_BY_KIND.get(table.kind)!;
+  const rows = 'BYTES' in fields ? readTransfers(table, fields) : readKernels(table, names);
   const { columns, count } = rows;
   table.read(fields.CONTEXT_ID, columns.contextId);
   const streamId = table.read(fields.STREAM_ID, columns.streamId);
@@ -124,18 +139,18 @@ export function readOperations(
   const durationNs = table.read(fields.END, columns.durationNs, range.startNs);
   const sizeBytes = rows.type === 'kernel' ? null : rows.columns.sizeBytes;
 
-  const deviceIds = table.numbers(fields.DEVICE_ID);
+  const deviceIds = table.read(fields.DEVICE_ID, deviceScratch.fill(0, 0, count));
   const limitNs = Number(range.endNs - range.startNs);
+  const plainRows = settlePlainRows(rows, deviceIds, limitNs);
   const zeroNs = -Number(range.startNs);
-  const devices = new Set<number>();
+  const devices = new Set(plainRows > 0 ? [deviceIds[0]!] : []);
   const unfinished: Unfinished[] = [];
-  let [invalid, lastDevice] = [0, -1];
-  for (let row = 0; row < count; row++) {
+  let invalid = 0;
+  let lastDevice = -1;
+  for (let row = plainRows; row < count; row++) {
     const endNs = durationNs[row]!;
     durationNs[row] = endNs - startNs[row]!;
-    const isPlausible =
-      streamId[row]! <= Number.MAX_SAFE_INTEGER &&
-      (!sizeBytes || sizeBytes[row]! <= Number.MAX_SAFE_INTEGER);
+    const isPlausible = !isUnsafe(streamId[row]!) && !(sizeBytes && isUnsafe(sizeBytes[row]!));
     if (isPlausible && startNs[row]! >= 0 && durationNs[row]! >= 0 && endNs <= limitNs) {
       if (deviceIds[row] !== lastDevice) devices.add((lastDevice = deviceIds[row]!));
       continue;

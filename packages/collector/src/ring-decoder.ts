@@ -5,9 +5,10 @@ import { readDetails } from './details';
 import { MAX_DEVICES, readDevices } from './devices';
 import type { EpochClock } from './epoch-clock';
 import { Rejection } from './incidents';
+import type { JoinedMessage, JoinedTables } from './joined-tables';
 import { NameTable } from './name-table';
 import type { Reading } from './nvml/reader';
-import { readOperations, type Rows, type Unfinished } from './operations';
+import { isOperationKind, readOperations, type Rows, type Unfinished } from './operations';
 import type { Message } from './protocol';
 import type { RingTable, TimeRange } from './ring-table';
 import { StallWatch } from './stalls';
@@ -79,7 +80,7 @@ export class RingDecoder {
     });
   }
 
-  decode(message: Message): void {
+  decode(message: Message | JoinedMessage): void {
     if (this.hasExited) return;
     switch (message.type) {
       case 'process':
@@ -88,6 +89,8 @@ export class RingDecoder {
         return this.names.define(message.id, message.bytes);
       case 'table':
         return this.decodeTable(message.table);
+      case 'joined':
+        return this.decodeOperations(message.tables, false);
       case 'gap':
         this.reportedLostRecords += message.lostRecords;
         return this.pushGap(message.reason, message.lostRecords, message.endNs, message.startNs);
@@ -134,13 +137,8 @@ export class RingDecoder {
     } else if (table.kind === ActivityKind.CONTEXT) {
       for (const device of table.numbers(ContextField.DEVICE_ID)) this.use(device, null, 0n);
     }
-    const operations = readOperations(table, this.names, range);
-    if (operations) {
-      const lagNs = this.clock.monotonicNs - this.progressNs;
-      this.sink.isWary = table.isForcedOut || lagNs > WARY_LAG_NS;
-      for (const [device, rows] of operations.rowsByDevice) this.use(device, rows, baseNs);
-      this.noteUnfinished(operations.unfinished, table.isForcedOut);
-      if (operations.invalid > 0) this.pushGap('invalid', operations.invalid);
+    if (isOperationKind(table.kind)) {
+      this.decodeOperations(table, table.isForcedOut);
       if (!table.hasAllFields) return;
     }
     for (const { device, ...details } of readDetails(table, this.names, range)) {
@@ -154,6 +152,16 @@ export class RingDecoder {
         baseNs: this.toEpochNs(baseNs),
       });
     }
+  }
+
+  private decodeOperations(table: RingTable | JoinedTables, isForcedOut: boolean): void {
+    const range = this.plausibleRange();
+    const operations = readOperations(table, this.names, range);
+    const lagNs = this.clock.monotonicNs - this.progressNs;
+    this.sink.isWary = isForcedOut || lagNs > WARY_LAG_NS;
+    for (const [device, rows] of operations.rowsByDevice) this.use(device, rows, range.startNs);
+    this.noteUnfinished(operations.unfinished, isForcedOut);
+    if (operations.invalid > 0) this.pushGap('invalid', operations.invalid);
   }
 
   private noteUnfinished(operations: readonly Unfinished[], isForcedOut: boolean): void {
@@ -231,7 +239,7 @@ export class RingDecoder {
     }
     const { process } = this;
     this.hold(gpu);
-    if (rows) this.sink.push({ ...rows, process, gpu, baseNs: this.toEpochNs(baseNs) });
+    if (rows) this.sink.push({ process, gpu, baseNs: this.toEpochNs(baseNs), ...rows });
   }
 
   private releaseWaiting(evenUndescribed: boolean): void {

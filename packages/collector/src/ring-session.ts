@@ -3,6 +3,7 @@ import type { RecordSink, Sample } from '@warpwatch/records';
 import type { Addon, Peer, RingReader } from './addon';
 import type { EpochClock } from './epoch-clock';
 import { reasonOf, Rejection } from './incidents';
+import { joinTables } from './joined-tables';
 import { encodeOrders, type Orders } from './orders';
 import { parseMessages, plausibleCount } from './protocol';
 import { RingDecoder } from './ring-decoder';
@@ -121,7 +122,7 @@ export class RingSession {
       if (performance.now() > deadlineMs) stoppedBytes = offsetBytes;
       return stoppedBytes === offsetBytes;
     };
-    for (const message of parseMessages(bytes, stopsAt)) {
+    for (const message of joinTables(parseMessages(bytes, stopsAt))) {
       if (this.decoder) {
         this.decoder.decode(message);
       } else if (message.type === 'process') {

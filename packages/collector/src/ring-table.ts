@@ -2,7 +2,7 @@ import type { Column } from '@warpwatch/records';
 
 const TABLE_HEADER_BYTES = 16;
 const COLUMN_HEADER_BYTES = 8;
-const MAX_ROWS = 8192;
+export const MAX_ROWS = 8192;
 const MAX_COLUMNS = 256;
 const TWO_TO_32 = 2 ** 32;
 
@@ -20,6 +20,14 @@ export interface RingColumn {
   readonly type: (typeof COLUMN_TYPES)[number];
   readonly offsetBytes: number;
   readonly widthBytes: number;
+}
+
+function subtract(halves: Uint32Array, origin: bigint, into: Column, firstRow: number): void {
+  const originLow = Number(origin & 0xffffffffn);
+  const originHigh = Number(origin >> 32n);
+  for (let at = 0, row = firstRow, end = halves.length; at < end; at += 2) {
+    into[row++] = (halves[at + 1]! - originHigh) * TWO_TO_32 + (halves[at]! - originLow);
+  }
 }
 
 /** CUPTI records of one kind, as columns named by field id. A column that is absent reads as 0. */
@@ -54,28 +62,23 @@ export class RingTable {
   }
 
   /** Fills `into` with a field's values, less `origin`, which keeps 64-bit instants exact. */
-  read<C extends Column>(fieldId: number, into: C, origin = 0n): C {
+  read<C extends Column>(fieldId: number, into: C, origin = 0n, firstRow = 0): C {
+    const { count } = this;
     const values = this.columns.get(fieldId);
-    if (!values) return origin === 0n ? into : (into.fill(-Number(origin)) as C);
+    if (!values)
+      return origin === 0n ? into : (into.fill(-Number(origin), firstRow, firstRow + count) as C);
     const { buffer } = this.body;
     const at = this.body.byteOffset + values.offsetBytes;
-    const { count } = this;
     if (values.widthBytes === 8) {
-      const halves = new Uint32Array(buffer, at, count * 2);
-      const originLow = Number(origin & 0xffffffffn);
-      const originHigh = Number(origin >> 32n);
-      for (let row = 0; row < count; row++) {
-        into[row] =
-          (halves[2 * row + 1]! - originHigh) * TWO_TO_32 + (halves[2 * row]! - originLow);
-      }
+      subtract(new Uint32Array(buffer, at, count * 2), origin, into, firstRow);
     } else if (origin !== 0n) {
       throw new Error(`field ${fieldId} is not an instant`);
     } else if (values.widthBytes === 4) {
-      into.set(new Uint32Array(buffer, at, count));
+      into.set(new Uint32Array(buffer, at, count), firstRow);
     } else if (values.widthBytes === 2) {
-      into.set(new Uint16Array(buffer, at, count));
+      into.set(new Uint16Array(buffer, at, count), firstRow);
     } else if (values.widthBytes === 1) {
-      into.set(new Uint8Array(buffer, at, count));
+      into.set(new Uint8Array(buffer, at, count), firstRow);
     } else {
       throw new Error(`field ${fieldId} is not a number`);
     }

@@ -1,5 +1,5 @@
 import { closeSync } from 'node:fs';
-import type { RecordSink } from '@warpwatch/records';
+import { isBatch, releaseBatch, type RecordSink } from '@warpwatch/records';
 import { loadAddon, type Addon, type Peer } from './addon';
 import { BlindSpots } from './blind-spots';
 import { EpochClock } from './epoch-clock';
@@ -28,6 +28,8 @@ export interface CollectorServerOptions {
   readonly nativeFolder: string;
   readonly node: string;
   readonly sink: RecordSink;
+  /** The sink keeps no batch without `holdBatch`, so their memory can be used again. */
+  readonly recyclesBatches?: boolean;
   readonly orders: Orders;
   /** A connection was dropped. Only that process's data is lost. */
   readonly onRejected: (message: string) => void;
@@ -74,6 +76,7 @@ export class CollectorServer {
           try {
             sink.push(event);
             tap?.push(event);
+            if (options.recyclesBatches && isBatch(event)) releaseBatch(event);
           } catch (error) {
             throw new Rejection('stage_error', `the agent failed on its data: ${String(error)}`);
           }

@@ -23,7 +23,12 @@ export class Burst {
   /** Moves the cutoff as far forward as `starts` allow. */
   trim(): void {
     if (this.starts.length <= this.limit) return;
-    const earliest = new Float64Array(this.starts).sort().subarray(0, this.limit);
+    // Rows come nearly in order, so few lie before the latest of the first `limit`.
+    let boundNs = -Infinity;
+    for (let i = 0; i < this.limit; i++) boundNs = Math.max(boundNs, this.starts[i]!);
+    const early: number[] = [];
+    for (const startNs of this.starts) if (startNs <= boundNs) early.push(startNs);
+    const earliest = new Float64Array(early).sort().subarray(0, this.limit);
     this.cutoffNs = earliest.at(-1)!;
     this.atCutoff = this.limit - earliest.indexOf(this.cutoffNs);
     this.starts.length = this.limit;

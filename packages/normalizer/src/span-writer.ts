@@ -1,5 +1,5 @@
 import { asId } from '@warpwatch/catalog';
-import type { Batch, Gpu, TracedProcess } from '@warpwatch/records';
+import { holdBatch, type Batch, type Gpu, type TracedProcess } from '@warpwatch/records';
 import {
   attributesOf,
   DETAIL_ATTRIBUTES,
@@ -86,6 +86,8 @@ export class SpanWriter {
   private writeOperations(batch: Batch, frames: RowFrames, outliers?: Uint8Array): void {
     let device = this.devices.get(batch.gpu);
     if (!device) this.devices.set(batch.gpu, (device = this.deviceLane(batch.gpu)));
+    // The spans refer to its columns for as long as they are queued.
+    holdBatch(batch);
     const integers = integerColumns(batch);
     if (outliers) {
       integers.push({ key: TREE_ATTRIBUTES.outlier.key, values: outliers, zeroIsKnown: false });
@@ -99,7 +101,7 @@ export class SpanWriter {
   private writeRanges(): void {
     const frames = this.tree.takeDue();
     if (frames.length === 0) return;
-    const threadIds = Float64Array.from(frames, (frame) => frame.threadId);
+    const threadIds = new Float64Array(frames.map((frame) => frame.threadId));
     const spans = new SpanBatch(frames.length, [column(threadId, threadIds)]);
     frames.forEach((frame, row) => {
       const { endNs, template } = frame.ending!;

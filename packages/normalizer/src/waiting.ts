@@ -1,4 +1,4 @@
-import { earlier, type TracedProcess } from '@warpwatch/records';
+import { earlier, holdBatch, releaseBatch, type TracedProcess } from '@warpwatch/records';
 import type { Candidates } from './candidates';
 
 export interface WaitingLimits {
@@ -57,6 +57,7 @@ export class Waiting {
     let line = this.lines.get(process);
     if (!line) this.lines.set(process, (line = { entries: [], weight: 0 }));
     const entry = entryOf(candidates);
+    holdBatch(candidates.rows);
     line.entries.push(entry);
     line.weight += entry.weight;
     this.weight += entry.weight;
@@ -74,18 +75,18 @@ export class Waiting {
     const line = this.lines.get(process);
     if (!line) return beforeNs;
     let clearBeforeNs = beforeNs;
-    line.entries = line.entries.filter((entry) => {
-      const isDue = entry.lastEndNs < beforeNs;
-      if (isDue) this.letGo(line, entry);
-      else clearBeforeNs = earlier(clearBeforeNs, entry.firstStartNs);
-      return !isDue;
-    });
+    // Each leaves the line first, so that an error cannot make it be let go twice.
+    for (let at = 0; at < line.entries.length;) {
+      const { firstStartNs, lastEndNs } = line.entries[at]!;
+      if (lastEndNs < beforeNs) this.letGo(line, line.entries.splice(at, 1)[0]!);
+      else [at, clearBeforeNs] = [at + 1, earlier(clearBeforeNs, firstStartNs)];
+    }
     return clearBeforeNs;
   }
 
   releaseAll(process: TracedProcess): void {
     const line = this.lines.get(process);
-    if (line) for (const entry of line.entries) this.letGo(line, entry);
+    while (line?.entries[0]) this.letGo(line, line.entries.shift()!);
     this.lines.delete(process);
   }
 
@@ -94,5 +95,6 @@ export class Waiting {
     this.weight -= weight;
     this.rows -= candidates.rows.count;
     this.onDue(candidates);
+    releaseBatch(candidates.rows);
   }
 }

@@ -93,15 +93,16 @@ export interface TransferBatch extends Operations {
 export type Batch = KernelBatch | TransferBatch;
 
 /** Zeroed columns for the keys of `shape`, in one buffer, since each buffer is slow to make. */
-function carve<Value>(
+export function carveColumns<Value>(
   shape: Readonly<Record<string, Value>>,
   typeOf: (value: Value) => ColumnType,
   count: number,
+  allocate = (sizeBytes: number): ArrayBuffer => new ArrayBuffer(sizeBytes),
 ): Record<string, Column> {
   const sizeBytesOf = (name: string): number =>
     Math.ceil((count * COLUMN_TYPES[typeOf(shape[name]!)].BYTES_PER_ELEMENT) / 8) * 8;
   const names = Object.keys(shape);
-  const buffer = new ArrayBuffer(names.reduce((sum, name) => sum + sizeBytesOf(name), 0));
+  const buffer = allocate(names.reduce((sum, name) => sum + sizeBytesOf(name), 0));
   // V8 makes a slow dictionary of an object that gets this many computed keys one by one.
   const columns: Record<string, unknown> = { ...shape };
   let at = 0;
@@ -114,7 +115,7 @@ function carve<Value>(
 
 /** The columns are zeroed. They share a buffer, so keeping one keeps all. */
 export function allocateColumns<S extends Schema>(schema: S, count: number): Columns<S> {
-  return carve(schema, (type) => type, count) as Columns<S>;
+  return carveColumns(schema, (type) => type, count) as Columns<S>;
 }
 
 export function columnType(column: Column): ColumnType {
@@ -130,7 +131,7 @@ export function filterRows<B extends { count: number; columns: Readonly<Record<s
 ): B {
   const rows: number[] = [];
   for (let row = 0; row < batch.count; row++) if (keep(row)) rows.push(row);
-  const columns = carve(batch.columns, columnType, rows.length);
+  const columns = carveColumns(batch.columns, columnType, rows.length);
   for (const [name, from] of Object.entries<Column>(batch.columns)) {
     const to = columns[name]!;
     for (let i = 0; i < rows.length; i++) to[i] = from[rows[i]!]!;

@@ -134,7 +134,7 @@ export type RecordEvent =
   | Stall
   | Resume;
 
-/** A stage of the pipeline. It may keep an event, and must not change it. */
+/** A stage of the pipeline. It may keep an event, a batch only with `holdBatch`, and must not change it. */
 export interface RecordSink {
   push(event: RecordEvent): void;
 }

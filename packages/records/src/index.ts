@@ -12,6 +12,7 @@ export type { DetailBatch, DetailField, DetailValue } from './detail';
 export { isBatch } from './events';
 export type { Anchor, Attach, Exit, Gap, Hold, Progress, RecordEvent, RecordSink } from './events';
 export type { Gpu, TracedProcess } from './identity';
+export { borrowColumns, holdBatch, releaseBatch } from './lending';
 export { readRecording } from './recording/reader';
 export { RecordingWriter } from './recording/writer';
 export { PAUSES, UNKNOWN_STREAM } from './events';

@@ -1,5 +1,5 @@
 import type { CorrelationId } from '@warpwatch/catalog';
-import type { Gpu, KernelBatch } from '@warpwatch/records';
+import { holdBatch, releaseBatch, type Gpu, type KernelBatch } from '@warpwatch/records';
 import { DETAIL_METRICS } from '@warpwatch/telemetry';
 import type { Durations } from '../durations';
 import type { Reporter } from './reporter';
@@ -77,7 +77,11 @@ export class Launches {
 
   /** Measures the launches whose first kernel started before `atNs`, or all. */
   settle(atNs?: bigint): void {
-    this.early = atNs === undefined ? [] : this.early.filter((batch) => reaches(batch, atNs));
+    this.early = this.early.filter((batch) => {
+      const isKept = atNs !== undefined && reaches(batch, atNs);
+      if (!isKept) releaseBatch(batch);
+      return isKept;
+    });
     this.earlyRows = this.early.reduce((sum, { count }) => sum + count, 0);
     this.reporter.skip({ kind: 'launch', gpu: null }, 'unpaired', this.unpaired);
     this.unpaired = 0;
@@ -95,15 +99,21 @@ export class Launches {
 
   private start(): Slots {
     const slots = (this.slots = new Slots());
-    for (const batch of this.early.splice(0)) this.kernels(batch);
+    for (const batch of this.early.splice(0)) {
+      this.kernels(batch);
+      releaseBatch(batch);
+    }
     return slots;
   }
 
   private keepEarly(batch: KernelBatch): void {
+    holdBatch(batch);
     this.early.push(batch);
     this.earlyRows += batch.count;
     while (this.earlyRows > MAX_EARLY_ROWS || this.early.length > MAX_EARLY_BATCHES) {
-      this.earlyRows -= this.early.shift()!.count;
+      const oldest = this.early.shift()!;
+      this.earlyRows -= oldest.count;
+      releaseBatch(oldest);
     }
   }
 
