@@ -27,8 +27,8 @@ export function rangeCandidates(
   frames: readonly Frame[],
 ): Candidates<RangeRows> {
   const baseNs = frames.reduce((a, b) => (b.openNs < a.openNs ? b : a)).startNs;
-  const startNs = Float64Array.from(frames, (frame) => Number(frame.startNs - baseNs));
-  const durationNs = Float64Array.from(frames, ({ openNs, closeNs }) => closeNs - openNs);
+  const startNs = new Float64Array(frames.map((frame) => Number(frame.startNs - baseNs)));
+  const durationNs = new Float64Array(frames.map(({ openNs, closeNs }) => closeNs - openNs));
   const columns = { startNs, durationNs };
   return { rows: { type: 'ranges', process, baseNs, count: frames.length, columns }, frames };
 }

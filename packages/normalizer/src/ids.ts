@@ -4,10 +4,13 @@ import type { Gpu, TracedProcess } from '@warpwatch/records';
 const TRACEPARENT = /^(?!ff)([0-9a-f]{2})-([0-9a-f]{32})-([0-9a-f]{16})-([0-9a-f]{2})(-.*)?$/;
 
 function wordsOf(bytes: Buffer): Int32Array {
-  return Int32Array.from({ length: bytes.length / 4 }, (_, i) => bytes.readInt32BE(i * 4));
+  const words = new Int32Array(bytes.length / 4);
+  for (let i = 0; i < words.length; i++) words[i] = bytes.readInt32BE(i * 4);
+  return words;
 }
 
 export interface Traceparent {
+  readonly traceId: string;
   /** The trace id and the span id, as six words. */
   readonly context: Int32Array;
   readonly isSampled: boolean;
@@ -22,7 +25,7 @@ export function parseTraceparent(text: string | null): Traceparent | null {
   if (version === '00' && rest !== undefined) return null;
   if (/^0+$/.test(traceId) || /^0+$/.test(spanId)) return null;
   const context = wordsOf(Buffer.from(traceId + spanId, 'hex'));
-  return { context, isSampled: (parseInt(flags, 16) & 1) === 1 };
+  return { traceId, context, isSampled: (parseInt(flags, 16) & 1) === 1 };
 }
 
 export function traceIdOf(context: Int32Array): string {

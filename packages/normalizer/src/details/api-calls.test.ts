@@ -1,6 +1,7 @@
 import { kernelBatch } from '@warpwatch/records/testing';
 import fc from 'fast-check';
 import { between, detailRig, outline } from '../../test/details';
+import { opening } from '../../test/trees';
 
 // Ids from CUPTI's cupti_runtime_cbid.h and cupti_driver_cbid.h.
 const CUDA_MALLOC = 20;
@@ -32,10 +33,10 @@ test('calls become spans and durations, and only real failures are errors', () =
     ['cuLaunchKernel', 50, 51, 'CUDA_ERROR_INVALID_VALUE'],
   ]);
   expect(rig.series('gpu.api.duration', 'gpu.api.function')).toContainEqual(['cudaMalloc', 2, 15]);
-  expect(rig.series('gpu.api.errors', 'gpu.record.kind', 'error.type')).toEqual([
+  expect(rig.series('gpu.api.errors', 'gpu.record.kind', 'error.type').sort()).toEqual([
+    ['driver', 'CUDA_ERROR_INVALID_VALUE', 1],
     ['runtime', 'cudaErrorMemoryAllocation', 2],
     ['runtime', 'unknown_77777', 1],
-    ['driver', 'CUDA_ERROR_INVALID_VALUE', 1],
   ]);
   expect(rig.series('gpu.records.skipped', 'gpu.record.skip_reason')).toEqual([['no_time', 1]]);
 });
@@ -94,4 +95,38 @@ test('a queued kernel finds its call after progress and polling, until a launch 
   rig.tell('progress', 6e9);
   expect(rig.series('gpu.kernel.launch.latency')).toEqual([[1, 5e9]]);
   expect(rig.series('gpu.records.skipped', 'gpu.record.skip_reason')).toEqual([['unpaired', 1]]);
+});
+
+describe('calls other than launches, in a process with ranges', () => {
+  const burst = [call(CUDA_MALLOC, 1, 2, { RETURN_VALUE: 2 }), call(CUDA_LAUNCH_KERNEL, 3, 4)];
+  const functionsIn = (rig, metric) => rig.series(metric, 'gpu.api.function');
+
+  test.each([
+    ['kernels', 'all', [], []],
+    ['kernels', 'none', [], []],
+    ['full', 'all', [['cudaMalloc', 2, 2]], [['cudaMalloc', 2]]],
+  ])('at level %s, with spans %s, give %j', (level, spanBudget, durations, errors) => {
+    const rig = detailRig({ spanBudget });
+    // The first come before any sign of the range that turned them on.
+    rig.push('RUNTIME', burst);
+    rig.tell('progress', 0);
+    rig.push('MARKER', [opening(1, 2, 'step')]);
+    rig.normalizer.push(kernelBatch(rig.origin, [{ startNs: 5, correlationId: 1 }]));
+    if (level === 'full') rig.push('CONCURRENT_KERNEL', [between(5, 5)]);
+    rig.push('RUNTIME', burst);
+    rig.tell('progress', 2e9);
+    expect(functionsIn(rig, 'gpu.api.duration')).toEqual([
+      ['cudaLaunchKernel', 2, 2],
+      ...durations,
+    ]);
+    expect(functionsIn(rig, 'gpu.api.errors')).toEqual(errors);
+  });
+
+  test('count within a second if no operation tells the level', () => {
+    const rig = detailRig();
+    rig.push('MARKER', [opening(1, 0, 'step')]);
+    rig.push('RUNTIME', burst);
+    rig.tell('progress', 1.1e9);
+    expect(functionsIn(rig, 'gpu.api.errors')).toEqual([['cudaMalloc', 1]]);
+  });
 });

@@ -5,30 +5,24 @@ import {
   type ThreadId,
 } from '@warpwatch/catalog';
 import { earlier, later, type DetailBatch } from '@warpwatch/records';
-import {
-  DETAIL_ATTRIBUTES,
-  DETAIL_METRICS,
-  TREE_ATTRIBUTES,
-  type SpanTemplate,
-} from '@warpwatch/telemetry';
+import { DETAIL_ATTRIBUTES, TREE_ATTRIBUTES } from '@warpwatch/telemetry';
 import type { Frame } from '../parents/frame';
-import { namesRequest, type Parents } from '../parents/parents';
+import { requestIn, type Parents } from '../parents/parents';
 import { bytesAt, epochNsAt, idsOf, numbers, textAt, threadIdsOf } from './fields';
+import { MARKER_SUBJECT as SUBJECT, MarkerNames, type MarkerName } from './marker-names';
 import type { Reporter, SpanAttributes } from './reporter';
 import { timedRows } from './spans';
 
 const MAX_PENDING = 16_384;
-const SUBJECT = { kind: 'MARKER', gpu: null };
 /** Each request has a name of its own, which would crowd the others out of the metric. */
 const REQUEST_LABEL = 'traceparent';
 const UNFINISHED = { [TREE_ATTRIBUTES.unfinished.key]: 1 };
-const { nvtxName, nvtxDomain, nvtxCategory, nvtxColor, nvtxPayload } = DETAIL_ATTRIBUTES;
+const { nvtxCategory, nvtxColor, nvtxPayload } = DETAIL_ATTRIBUTES;
 
 interface Start {
   readonly atNs: bigint;
   readonly threadId: ThreadId;
-  readonly name: string | null;
-  readonly domain: string | null;
+  readonly name: MarkerName;
   readonly isMark: boolean;
   /** Null for a mark, and if no spans are made. */
   readonly frame: Frame | null;
@@ -61,7 +55,9 @@ function nameAt(batch: DetailBatch, row: number): string | null {
 
 /** Pairs the NVTX records of one process by their id. */
 export class Markers {
+  hasRanges = false;
   private readonly pending = new Map<ActivityMarkerId, Marker>();
+  private readonly names: MarkerNames;
   /** The last that was heard of the process. */
   private latestNs = 0n;
   /** When records were lost, until the process has reported past it. Null is "until now". */
@@ -70,7 +66,9 @@ export class Markers {
   constructor(
     private readonly reporter: Reporter,
     private readonly parents: Parents | null,
-  ) {}
+  ) {
+    this.names = new MarkerNames(reporter);
+  }
 
   pushMarkers(batch: DetailBatch): void {
     const ids = idsOf<'ActivityMarkerId'>(batch, 'ID');
@@ -89,10 +87,15 @@ export class Markers {
       else if (marker.start) this.reporter.skip(SUBJECT, 'unpaired');
       else {
         const isMark = !(flags[row]! & ActivityFlag.MARKER_START);
-        const [name, domain] = [nameAt(batch, row), textAt(batch, 'DOMAIN', row)];
+        this.hasRanges ||= !isMark;
+        const text = nameAt(batch, row);
+        const request = isMark ? null : requestIn(text);
+        const name = this.names.of(request ? REQUEST_LABEL : text, textAt(batch, 'DOMAIN', row));
         const threadId = threadIds[row]!;
-        const frame = isMark ? null : (this.parents?.open(id, threadId || 0, atNs, name) ?? null);
-        marker.start = { atNs, threadId, name, domain, isMark, frame };
+        const frame = isMark
+          ? null
+          : (this.parents?.open(id, threadId || 0, atNs, request) ?? null);
+        marker.start = { atNs, threadId, name, isMark, frame };
         if (isMark) marker.endNs = atNs;
       }
       if (marker.start?.frame && marker.endNs !== undefined) {
@@ -212,20 +215,17 @@ export class Markers {
   }
 
   private report(markers: readonly Whole[]): void {
-    const scope = this.reporter.on(null);
     const marks: Whole[] = [];
     const closed: Frame[] = [];
     for (const marker of markers) {
       const { start, endNs } = marker;
-      const labels = { nvtxName: start.name, nvtxDomain: start.domain };
       if (start.isMark) {
-        scope.total(DETAIL_METRICS.marks, labels).value++;
+        start.name.countMark();
         marks.push(marker);
         continue;
       }
-      if (namesRequest(start.name)) labels.nvtxName = REQUEST_LABEL;
-      scope.durations(DETAIL_METRICS.rangeDuration, labels).add(Number(endNs - start.atNs));
-      this.endRange(marker, endNs, {}, closed);
+      start.name.countRange(Number(endNs - start.atNs));
+      this.endRange(marker, endNs, null, closed);
     }
     if (closed.length > 0) this.reporter.sink.ranges(closed, true);
     if (marks.length > 0) this.reportMarks(marks);
@@ -237,7 +237,7 @@ export class Markers {
     this.reporter.spans('nvtx', timedRows(baseNs, times, times), {
       threadIds: Float64Array.from(marks, ({ start }) => start.threadId),
       integers: [],
-      templateOf: (row) => this.templateOf(marks[row]!.start, marks[row]!.data),
+      templateOf: (row) => marks[row]!.start.name.markTemplate(marks[row]!.data),
     });
   }
 
@@ -245,16 +245,13 @@ export class Markers {
   private endRange(
     { start, data }: Marker,
     endNs: bigint,
-    own: SpanAttributes,
+    own: SpanAttributes | null,
     ended: Frame[],
   ): void {
     if (!start?.frame || start.frame.named) return;
-    start.frame.ending = { endNs, template: () => this.templateOf(start, { ...data, ...own }) };
+    const { name } = start;
+    const attributes = own ? { ...data, ...own } : data;
+    start.frame.ending = { endNs, template: () => name.rangeTemplate(attributes) };
     ended.push(start.frame);
-  }
-
-  private templateOf({ name, domain, isMark }: Start, own?: SpanAttributes): SpanTemplate {
-    const attributes = { [nvtxName.key]: name, [nvtxDomain.key]: domain, ...own };
-    return this.reporter.template(SUBJECT, name ?? (isMark ? 'mark' : 'range'), attributes);
   }
 }

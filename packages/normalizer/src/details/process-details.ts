@@ -1,6 +1,6 @@
 import { isBatch, PAUSES, type DetailBatch, type Gap, type RecordEvent } from '@warpwatch/records';
 import type { Parents } from '../parents/parents';
-import { ApiCalls } from './api-calls';
+import { ApiCalls, type CallContext } from './api-calls';
 import { reportContexts } from './contexts';
 import { Environment } from './environment';
 import { countRecords, reportGeneric } from './generic';
@@ -34,6 +34,7 @@ type Handler = (batch: DetailBatch, reporter: Reporter) => void;
 export class ProcessDetails {
   readonly names: ObjectNames;
   private readonly launches: Launches;
+  private readonly apis: readonly ApiCalls[];
   private readonly markers: Markers;
   private readonly memory: Memory;
   private readonly handlers: ReadonlyMap<string, Handler>;
@@ -52,11 +53,16 @@ export class ProcessDetails {
     this.memory = new Memory(reporter);
     // A range makes the collector record launch calls. No record tells the level, but with `full` or
     // any `--kinds`, operations come as details too.
-    const areSpansWanted = (): boolean =>
-      !parents?.hasRanges || !this.hasOperations || this.hasOperationDetails;
-    const calls = { launches: this.launches, parents, areSpansWanted };
+    const calls: CallContext = {
+      launches: this.launches,
+      parents,
+      areAllRecorded: () => this.hasOperationDetails,
+      areOnlyLaunchesRecorded: () =>
+        this.markers.hasRanges && this.hasOperations && !this.hasOperationDetails,
+    };
     const runtime = new ApiCalls('RUNTIME', reporter, calls);
     const driver = new ApiCalls('DRIVER', reporter, calls);
+    this.apis = [runtime, driver];
     const environment = new Environment(reporter);
     const handlers: Record<string, Handler> = {
       RUNTIME: (batch) => runtime.push(batch),
@@ -96,6 +102,7 @@ export class ProcessDetails {
       this.progressNs = event.atNs;
     } else if (event.type === 'progress') {
       this.progressNs = event.atNs;
+      for (const api of this.apis) api.settle(event.atNs);
       this.launches.settle(event.atNs);
       this.markers.settle(event.atNs);
       for (const holdings of this.memory.holdings) holdings.settle(event.atNs);
@@ -109,6 +116,7 @@ export class ProcessDetails {
 
   /** Reports what waits for records that will not come. */
   flush(atNs = this.progressNs): void {
+    for (const api of this.apis) api.settle();
     this.launches.settle();
     this.markers.end(atNs);
   }

@@ -1,23 +1,21 @@
 import type { Batch } from '@warpwatch/records';
 import type { PARENT_FALLBACKS, ValuesOf } from '@warpwatch/telemetry';
 import type { DetailSpans } from '../details/spans';
-import { parseTraceparent, traceIdOf } from '../ids';
+import { parseTraceparent, type Traceparent } from '../ids';
 import { Frame, type Request, type RequestTrace, type RowFrames } from './frame';
 import { LaunchSites } from './launch-sites';
 import { LOST, Timeline } from './timeline';
 
 const REQUEST_PREFIX = 'traceparent=';
-const MAX_REQUEST_TRACES = 4096;
+const KEPT_REQUEST_TRACES = 4096;
+const MAX_REQUEST_TRACES = 5120;
 
 export type Fallback = NonNullable<ValuesOf<typeof PARENT_FALLBACKS.attributes>['reason']>;
 
-/** Whether a range with this name stands for a request. */
-export function namesRequest(name: string | null): boolean {
-  return parseTraceparent(traceparentIn(name)) !== null;
-}
-
-function traceparentIn(name: string | null): string | null {
-  return name?.startsWith(REQUEST_PREFIX) ? name.slice(REQUEST_PREFIX.length) : null;
+/** The request that a range with this name stands for, if any. */
+export function requestIn(name: string | null): Traceparent | null {
+  if (!name?.startsWith(REQUEST_PREFIX)) return null;
+  return parseTraceparent(name.slice(REQUEST_PREFIX.length));
 }
 
 /** Finds the range around each record of one process. */
@@ -35,11 +33,7 @@ export class Parents {
     traceparent: string | null,
     readonly onFallback: (reason: Fallback, count: number) => void,
   ) {
-    this.root = this.requestOf(traceparent);
-  }
-
-  get hasRanges(): boolean {
-    return this.firstOpenNs !== Infinity;
+    this.root = this.requestOf(parseTraceparent(traceparent));
   }
 
   /** An epoch instant as a plain number. */
@@ -47,8 +41,8 @@ export class Parents {
     return Number(atNs - (this.originNs ??= atNs));
   }
 
-  open(id: number, threadId: number, startNs: bigint, name: string | null): Frame {
-    const request = this.requestOf(traceparentIn(name));
+  open(id: number, threadId: number, startNs: bigint, named: Traceparent | null): Frame {
+    const request = this.requestOf(named);
     const frame = new Frame(id, threadId, startNs, this.clockOf(startNs), request);
     this.firstOpenNs = Math.min(this.firstOpenNs, frame.openNs);
     this.timeline.add(frame);
@@ -65,7 +59,7 @@ export class Parents {
 
   /** An operation is in the range of its launch, and any other record in that of its start. */
   framesOf(rows: Batch | DetailSpans): RowFrames {
-    if (!this.hasRanges) return null;
+    if (this.firstOpenNs === Infinity) return null;
     return rows.type === 'detail' ? this.ofDetails(rows) : this.ofOperations(rows);
   }
 
@@ -102,15 +96,22 @@ export class Parents {
     return frames;
   }
 
-  private requestOf(traceparent: string | null): Request | null {
-    const parsed = parseTraceparent(traceparent);
+  private requestOf(parsed: Traceparent | null): Request | null {
     if (!parsed) return null;
     const { traces } = this;
-    const traceId = traceIdOf(parsed.context);
+    const { traceId, context, isSampled } = parsed;
     const trace = traces.get(traceId) ?? { spans: 0, allowance: null };
     traces.delete(traceId);
-    if (traces.size === MAX_REQUEST_TRACES) traces.delete(traces.keys().next().value!);
+    if (traces.size === MAX_REQUEST_TRACES) this.forgetOldestTraces();
     traces.set(traceId, trace);
-    return { ...parsed, trace };
+    return { context, isSampled, trace };
+  }
+
+  /** Many at once, since a Map finds its first key by stepping over the deleted ones. */
+  private forgetOldestTraces(): void {
+    for (const traceId of this.traces.keys()) {
+      if (this.traces.size === KEPT_REQUEST_TRACES) return;
+      this.traces.delete(traceId);
+    }
   }
 }
