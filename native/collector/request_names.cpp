@@ -6,6 +6,7 @@
 #include <cstring>
 #include <string_view>
 
+#include "guests.h"
 #include "host.h"
 
 namespace warpwatch::request_names {
@@ -35,6 +36,8 @@ bool StartsWith(const char* text, std::string_view prefix) {
 
 std::optional<Name> AliasFor(const char* name) {
   if (!StartsWith(name, kNamePrefix) || strnlen(name, sizeof(Name)) == sizeof(Name)) return {};
+  // Another profiler's records don't pass through us, so it would be left with the alias.
+  if (guests::HaveTurn()) return {};
   const size_t index = turn++ % kSlots;
   Slot& slot = slots[index];
   const uint64_t now_ns = MonotonicNs();

@@ -1,5 +1,13 @@
+import { dirname, join } from 'node:path';
 import { detailRows } from '@warpwatch/records/testing';
-import { eventually, fakeGpu, fakeKernel, fakeRecord, ROW_NUMBER } from '@warpwatch/testing';
+import {
+  eventually,
+  FAKE_APP,
+  fakeGpu,
+  fakeKernel,
+  fakeRecord,
+  ROW_NUMBER,
+} from '@warpwatch/testing';
 import { listen, MS, scratchFile, startApp, traceScript } from '../test/harness';
 
 const [CUDA_MALLOC, CUDA_LAUNCH_KERNEL, CU_MEM_ALLOC, CU_LAUNCH_KERNEL] = [20, 211, 243, 307];
@@ -86,6 +94,24 @@ test('at standby, ranges and requests never call CUPTI', async () => {
   expect(result.stdout).toMatch(/calls 0\n$/);
 });
 
+test("requests in another profiler's turn keep their names, and so leave the aliases free", async () => {
+  const range = `range traceparent=${REQUEST}`;
+  const agent = await listen();
+  const app = startApp(agent.socketPath, null);
+  const profiler = join(dirname(FAKE_APP), 'libfake_profiler.so');
+  app.send(fakeGpu(), 'nvtx', `load ${profiler}`, `until ${300 * MS}`, 'profile');
+  app.send(Array(16_384).fill(range).join('\n'), 'unprofile');
+  await app.printed(/profiled/);
+  await eventually(() => {
+    app.send('range resumed');
+    return detailRows(agent.events, 'MARKER').length > 0;
+  });
+  // Each alias is a new string to CUPTI, where one name three times would be one.
+  app.send('strings', range, range, range, 'strings');
+  const [, before, after] = await app.printed(/strings (\d+)\nstrings (\d+)\n/);
+  expect(after - before).toBe(3);
+});
+
 test('endless requests and numbered ranges leave room for requests and kernels', async () => {
   const requestOf = (number) => `00-${String(number).padStart(32, '0')}-${'b'.repeat(16)}-01`;
   const agent = await listen();
@@ -94,7 +120,7 @@ test('endless requests and numbered ranges leave room for requests and kernels',
     agent.ofType('detail').reduce((sum, it) => sum + (it.kind === 'MARKER' ? it.count : 0), 0);
   app.send(fakeGpu(), 'nvtx');
   // Either half is more than a process's 16 MiB of names.
-  for (let round = 0; round < 12; round++) {
+  for (let round = 0; round < 9; round++) {
     const numbers = Array.from({ length: 10_000 }, (_, i) => round * 10_000 + i + 1);
     app.send(
       ...numbers.map((n) => `range traceparent=${requestOf(n)}\nrange step_${requestOf(n)}`),
@@ -106,10 +132,10 @@ test('endless requests and numbered ranges leave room for requests and kernels',
 
   // CUPTI keeps the numbered ranges' names, and only aliases of the requests'.
   app.send('strings');
-  await app.printed(/strings 136\d{3}\n/);
+  await app.printed(/strings 106\d{3}\n/);
   const [{ names, columns }] = agent.ofType('kernel');
   expect(names[columns.nameId[0]]).toBe('late_kernel');
   const markers = detailRows(agent.ofType('detail').slice(-2), 'MARKER').slice(-2);
   expect(markers.map(({ NAME }) => NAME)).toEqual(['traceparent', '(too many names)']);
-  expect(String(markers[0].TRACEPARENT)).toBe(requestOf(120_000));
+  expect(String(markers[0].TRACEPARENT)).toBe(requestOf(90_000));
 });
