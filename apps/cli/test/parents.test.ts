@@ -9,12 +9,14 @@ import {
   startOtlpReceiver,
 } from '@warpwatch/testing';
 import { MS, reportOf, scratchFile, shipped, warpwatch } from './harness';
+import { startSpanSkimmer } from './span-skimmer';
 
 const [CUDA_LAUNCH_KERNEL, START, END] = [211, 2, 4];
 const REQUEST = 'c3'.repeat(8);
 
-async function replayed(...args) {
-  const receiver = await startOtlpReceiver();
+const replayed = async (...args) => replayedTo(await startOtlpReceiver(), ...args);
+
+async function replayedTo(receiver, ...args) {
   const result = await warpwatch(['replay', '--otlp', receiver.url, ...args]);
   await receiver.close();
   expect(result.status).toBe(0);
@@ -77,14 +79,17 @@ test("a real H200's calls and marks are in the ranges that its program opened", 
 
 test("each of a real job's graph launches is one span, and no kernel", async () => {
   const recording = shipped('graph-decoding.wwr');
-  const [spans, { gpus }] = [await replayed(recording), await reportOf(recording)];
-  const launchOf = ({ attributes }) => attributes['gpu.correlation.id'];
-  const kernels = spans.filter(({ attributes }) => attributes['gpu.operation'] === 'kernel');
+  const keys = { operation: 'gpu.operation', launch: 'gpu.correlation.id', graph: 'gpu.graph.id' };
+  const [spans, { gpus }] = await Promise.all([
+    replayedTo(await startSpanSkimmer(keys), recording),
+    reportOf(recording),
+  ]);
+  const kernels = spans.filter(({ operation }) => operation === 'kernel');
   expect(kernels).toHaveLength(gpus[0].kernels);
 
   const launches = spans.filter(({ name }) => name === 'graph launch');
-  const idByLaunch = new Map(launches.map((span) => [launchOf(span), span.spanId]));
-  const nodes = kernels.filter(({ attributes }) => 'gpu.graph.id' in attributes);
+  const idByLaunch = new Map(launches.map((span) => [span.launch, span.spanId]));
+  const nodes = kernels.filter(({ graph }) => graph !== undefined);
   expect([nodes.length > 0, idByLaunch.size]).toEqual([true, launches.length]);
-  expect(nodes.find((it) => it.parentSpanId !== idByLaunch.get(launchOf(it)))).toBeUndefined();
+  expect(nodes.find((it) => it.parentSpanId !== idByLaunch.get(it.launch))).toBeUndefined();
 }, 60_000);
