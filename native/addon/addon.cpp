@@ -1,6 +1,7 @@
 // What Node cannot do itself. packages/collector/src/addon.ts describes each export.
 #include <napi.h>
 
+#include "doorbell.h"
 #include "nvml_reader.h"
 #include "ring_reader.h"
 #include "socket.h"
@@ -11,6 +12,7 @@ Napi::Object Init(Napi::Env env, Napi::Object exports) {
   warpwatch::ExportSocket(env, exports);
   warpwatch::ExportRingReader(env, exports);
   warpwatch::ExportNvmlReader(env, exports);
+  warpwatch::ExportDoorbell(env, exports);
   return exports;
 }
 

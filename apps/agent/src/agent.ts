@@ -4,13 +4,16 @@ import type { RecordSink } from '@warpwatch/records';
 import { point, type MetricSource, REFUSALS } from '@warpwatch/telemetry';
 import { Pipeline, type PipelineOptions } from './pipeline';
 
-const PUBLISH_PERIOD_MS = 1000;
+const PUBLISH_PERIOD_MS = 750;
 const WARNING_PERIOD_MS = 10_000;
-/**
- * Under steady load V8 would grow its nursery to 32 MB, which gains nothing here, and would run a
- * full collection every other second, as it sets the limit just above our small heap.
- */
-const HEAP_FLAGS = '--semi-space-growth-factor=1 --heap-growing-percent=100';
+const HEAP_FLAGS = [
+  // Under steady load the nursery would grow to 32 MB, which gains nothing here.
+  '--semi-space-growth-factor=1',
+  // The default limit is so near our small heap that full collections come every other second.
+  '--heap-growing-percent=50',
+  // Tidying up when work ends would take three full collections, the cost of a minute's idling.
+  '--memory-reducer-single-gc',
+];
 
 export interface AgentOptions extends PipelineOptions {
   readonly socketPath: string;
@@ -45,7 +48,7 @@ function throttled(warn: (message: string) => void): (message: string) => void {
 export async function startAgent(options: AgentOptions): Promise<Agent> {
   const { socketPath, nativeFolder, node, orders } = options;
   const pipeline = await Pipeline.start(options);
-  setFlagsFromString(HEAP_FLAGS);
+  setFlagsFromString(HEAP_FLAGS.join(' '));
   const ledger = pipeline.open(node);
   const sink: RecordSink = {
     push(event) {
@@ -53,6 +56,18 @@ export async function startAgent(options: AgentOptions): Promise<Agent> {
       options.sink?.push(event);
     },
   };
+  const warnOfLedger = throttled(options.warn);
+  let publishedMs = performance.now();
+  // After a poll, since a timer of its own would wake an idle agent twice as often.
+  function publishDue(nowNs: bigint): void {
+    if (performance.now() < publishedMs + PUBLISH_PERIOD_MS) return;
+    publishedMs = performance.now();
+    try {
+      ledger.publishDue(nowNs);
+    } catch (error) {
+      warnOfLedger(`cannot publish windows: ${String(error)}`);
+    }
+  }
   const server = await CollectorServer.listen({
     socketPath,
     nativeFolder,
@@ -60,6 +75,7 @@ export async function startAgent(options: AgentOptions): Promise<Agent> {
     sink,
     recyclesBatches: true,
     orders,
+    onPolled: publishDue,
     onRejected: throttled(options.warn),
   });
   const refusals: MetricSource = {
@@ -67,18 +83,9 @@ export async function startAgent(options: AgentOptions): Promise<Agent> {
       INCIDENTS.map((reason) => point(REFUSALS, { reason }, server.incidents.get(reason) ?? 0)),
   };
   pipeline.addSource(refusals);
-  const warnOfLedger = throttled(options.warn);
-  const timer = setInterval(() => {
-    try {
-      ledger.publishDue(server.epochNs);
-    } catch (error) {
-      warnOfLedger(`cannot publish windows: ${String(error)}`);
-    }
-  }, PUBLISH_PERIOD_MS);
   return {
     sources: pipeline.sources,
     close() {
-      clearInterval(timer);
       server.close();
       ledger.finish();
       return pipeline.close();

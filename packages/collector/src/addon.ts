@@ -22,6 +22,13 @@ export interface Addon {
   accept(listenerFd: number): Peer | null;
   /** No bytes means that the peer has gone. A descriptor that came along is the caller's to close. */
   receive(fd: number): { bytes: Buffer; fd: number | null } | null;
+  /** Calls back once a socket is readable, a ring holds more than an idle one does, or time is up. */
+  waitForWork(
+    socketFds: readonly number[],
+    ringFds: readonly number[],
+    limitMs: number,
+    done: (hasWork: boolean) => void,
+  ): void;
   RingReader: new (fd: number) => RingReader;
   NvmlReader: new (library?: string) => NvmlReader;
 }

@@ -1,8 +1,10 @@
 import type { Column } from '@warpwatch/records';
 import { isOperationKind } from './operations';
 import type { Message } from './protocol';
-import { MAX_ROWS, type RingTable } from './ring-table';
+import type { RingTable } from './ring-table';
 
+/** Larger batches fall out of the processor's cache between the stages. */
+const MAX_JOINED_ROWS = 2560;
 /** Bounds the work between two looks at the clock. */
 const MAX_PARTS = 64;
 
@@ -14,7 +16,7 @@ export class JoinedTables {
   constructor(readonly kind: number) {}
 
   hasRoomFor({ count }: RingTable): boolean {
-    return this.count + count <= MAX_ROWS && this.parts.length < MAX_PARTS;
+    return this.count + count <= MAX_JOINED_ROWS && this.parts.length < MAX_PARTS;
   }
 
   add(table: RingTable): void {

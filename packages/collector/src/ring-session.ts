@@ -41,7 +41,7 @@ export class RingSession {
   constructor(
     private readonly context: SessionContext,
     readonly peer: Client,
-    private readonly ringFd: number,
+    readonly ringFd: number,
   ) {
     this.ring = new context.addon.RingReader(ringFd);
     this.ringBytes = Math.min(fstatSync(ringFd).size, context.scratch.length);

@@ -7,6 +7,7 @@ import { reasonOf, Rejection, type Incident } from './incidents';
 import { listenAt, type Listener } from './listener';
 import { Sampler } from './nvml/sampler';
 import { withOwnBudget, type Orders } from './orders';
+import { Pacer, type Watched } from './pacer';
 import { HELLO_BYTES, MAX_RING_BYTES, RING_MAGIC, RING_VERSION } from './protocol';
 import { RingSession, type Client, type SessionContext } from './ring-session';
 import { TAP_MAGIC, TAP_VERSION, TapRegistry } from './tap';
@@ -15,7 +16,6 @@ import { tenantOf, type TenantId } from './tenant-id';
 import { hasOtherClock } from './time-namespace';
 import { Turns } from './turns';
 
-const POLL_PERIOD_MS = 50;
 const ACCEPTS_PER_POLL = 256;
 const CLOSE_LIMIT_MS = 3000;
 /** A process keeps its place this long after it has gone, which bounds how fast they can come. */
@@ -33,6 +33,8 @@ export interface CollectorServerOptions {
   readonly orders: Orders;
   /** A connection was dropped. Only that process's data is lost. */
   readonly onRejected: (message: string) => void;
+  /** Gets the time of each poll, on the clock that the events use. They are under a second apart. */
+  readonly onPolled?: (epochNs: bigint) => void;
   /** NVML's path, if it is not the `libnvidia-ml.so.1` that the loader finds. */
   readonly nvmlLibrary?: string;
   /** Where peers' cgroups are read, if not in `/proc`. */
@@ -49,9 +51,8 @@ export class CollectorServer {
   /** Connections that have not said hello yet, and when they came. */
   private readonly newcomers = new Map<Client, bigint>();
   private readonly turnsByTenant = new Map<TenantId, Turns>();
-  private isPollQueued = false;
   private readonly context: SessionContext;
-  private timer: NodeJS.Timeout | null = setInterval(() => this.poll(), POLL_PERIOD_MS);
+  private readonly pacer: Pacer;
 
   static async listen(options: CollectorServerOptions): Promise<CollectorServer> {
     const addon = loadAddon(options.nativeFolder);
@@ -65,6 +66,11 @@ export class CollectorServer {
   ) {
     const { node, sink } = options;
     const tenancy = (this.tenancy = new Tenancy(options.limits));
+    const pacer = (this.pacer = new Pacer(
+      addon,
+      () => this.poll(),
+      () => this.watched,
+    ));
     this.taps = new TapRegistry(tenancy);
     const nvml = options.orders.nvml ? null : new addon.NvmlReader(options.nvmlLibrary);
     this.sampler = new Sampler(nvml, this.clock, (error) => tenancy.count(reasonOf(error)));
@@ -72,6 +78,7 @@ export class CollectorServer {
       const tap = this.taps.find(claims);
       const stages: RecordSink = {
         push(event) {
+          if ('count' in event) pacer.noteWork();
           if (event.type === 'sample') onSample(event);
           try {
             sink.push(event);
@@ -100,14 +107,13 @@ export class CollectorServer {
 
   /** Delivers what the rings still hold. Running collectors offer a ring to the next agent. */
   close(): void {
-    if (!this.timer) return;
+    if (this.pacer.isStopped) return;
+    this.pacer.stop();
     const closingMs = performance.now();
     const isLagging = (): boolean =>
       [...this.turnsByTenant.values()].some(({ caughtUpMs }) => caughtUpMs < closingMs);
     do this.poll();
     while (isLagging() && performance.now() < closingMs + CLOSE_LIMIT_MS);
-    clearInterval(this.timer);
-    this.timer = null;
     this.listener.close();
     this.sampler.close();
     this.taps.close();
@@ -117,11 +123,20 @@ export class CollectorServer {
     }
   }
 
-  private poll(): void {
-    if (!this.timer) return;
+  private get watched(): Watched {
+    const sessions = [...this.turnsByTenant.values()].flatMap((turns) => [...turns.sessions]);
+    return {
+      socketFds: [this.listener.fd, ...sessions.map(({ peer }) => peer.fd)],
+      ringFds: sessions.map(({ ringFd }) => ringFd),
+    };
+  }
+
+  /** True if work is left. */
+  private poll(): boolean {
     this.clock.tick();
     const startedMs = performance.now();
     let isBehind = !this.acceptNewcomers();
+    if (this.newcomers.size > 0) this.pacer.noteWork();
     for (const [peer, cameNs] of this.newcomers) this.greet(peer, cameNs);
     const hasAnyBacklog = (): boolean =>
       [...this.turnsByTenant.values()].some((turns) => turns.hasBacklog);
@@ -137,13 +152,8 @@ export class CollectorServer {
       (uid) => Math.min(startedMs, this.caughtUpMs(uid)),
       (tap) => this.sampler.flush(tap),
     );
-    if (!isBehind || this.isPollQueued) return;
-    // Go on at once, but let scrapes, exports and signals in first.
-    this.isPollQueued = true;
-    setImmediate(() => {
-      this.isPollQueued = false;
-      this.poll();
-    });
+    this.options.onPolled?.(this.clock.epochNs);
+    return isBehind;
   }
 
   /** By uid, since a tap's processes may run in a container or a job of their own. */

@@ -56,6 +56,9 @@ export function startSdk(
     spanProcessors: [],
     logRecordProcessors: [],
     textMapPropagator: null,
+    // The default one hooks every promise in the process, and no span here has a context.
+    // @ts-expect-error -- the SDK takes null for none, though its type does not say so
+    contextManager: null,
   });
   sdk.start();
 
