@@ -4,7 +4,10 @@ export interface Figure {
 }
 
 /** Gives its figures by the keys that they have under `--json`. */
-export type Benchmark = (options: { quick: boolean }) => Promise<Record<string, Figure>>;
+export type Benchmark = (options: {
+  quick: boolean;
+  soak: boolean;
+}) => Promise<Record<string, Figure>>;
 
 /** The CPU time of all this process's threads, so that garbage collection counts. */
 export async function cpuMicroseconds(work: () => Promise<void> | void): Promise<number> {

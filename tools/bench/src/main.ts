@@ -10,11 +10,13 @@ const BENCHMARKS = {
 interface Flags {
   readonly json?: true;
   readonly quick?: true;
+  readonly soak?: true;
 }
 
 async function run(name: keyof typeof BENCHMARKS, flags: Flags): Promise<void> {
   const benchmark = await BENCHMARKS[name]();
-  const figures = Object.entries(await benchmark({ quick: flags.quick ?? false })).map(
+  const { quick = false, soak = false } = flags;
+  const figures = Object.entries(await benchmark({ quick, soak })).map(
     ([key, { value, meaning }]) => ({ key, value: Number(value.toPrecision(3)), meaning }),
   );
   if (flags.json) {
@@ -23,7 +25,7 @@ async function run(name: keyof typeof BENCHMARKS, flags: Flags): Promise<void> {
   }
   console.log(`${name}, on ${cpus()[0]?.model ?? 'an unknown CPU'}, Node ${process.version}`);
   for (const { key, value, meaning } of figures) {
-    console.log(`${key.padEnd(16)}${String(value).padStart(8)}  ${meaning}`);
+    console.log(`${key.padEnd(18)}${String(value).padStart(8)}  ${meaning}`);
   }
 }
 
@@ -38,11 +40,14 @@ const addBenchmark = (name: string): Command =>
     .option('--quick', 'fewer and shorter rounds');
 
 for (const name of Object.keys(BENCHMARKS) as (keyof typeof BENCHMARKS)[]) {
-  addBenchmark(name).action((flags: Flags) => run(name, flags));
+  addBenchmark(name)
+    .option('--soak', 'also measure memory after ten times as long')
+    .action((flags: Flags) => run(name, flags));
 }
 defineOverhead(addBenchmark('overhead'));
 
 program.parseAsync().catch((error: unknown) => {
   console.error(`bench: ${error instanceof Error ? error.message : String(error)}`);
-  process.exitCode = 1;
+  // Its children are killed on the way out.
+  process.exit(1);
 });

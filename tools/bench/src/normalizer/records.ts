@@ -1,38 +1,77 @@
-import type { KernelBatch } from '@warpwatch/records';
-import { kernelBatch, testGpu, testProcess } from '@warpwatch/records/testing';
+import { createReadStream } from 'node:fs';
+import { join } from 'node:path';
+import { PassThrough } from 'node:stream';
+import { buffer } from 'node:stream/consumers';
+import {
+  batchEndNs,
+  earlier,
+  isBatch,
+  later,
+  readRecording,
+  RecordingWriter,
+  type Batch,
+  type RecordEvent,
+} from '@warpwatch/records';
 
-const ROWS_PER_BATCH = 4096;
-const NAMES = 64;
-/** 100,000 kernels a second. */
-const PERIOD_NS = 10_000;
-
-/** As long as the names of PyTorch's kernels. */
-function nameOf(i: number): string {
-  const functor = `ops::Functor${i}<float>`;
-  const arrays = 'std::array<char*, 3ul>';
-  return `void ops::elementwise_${i}_kernel<4, ${functor}, ${arrays}>(int, ${functor}, ${arrays})`;
+/** Part of a real recording of one process, which can be played again after itself. */
+export interface Tile {
+  /** What comes before the first batch. */
+  readonly opening: readonly RecordEvent[];
+  readonly body: readonly (Batch | Extract<RecordEvent, { type: 'progress' }>)[];
+  readonly startNs: bigint;
+  readonly lengthNs: bigint;
 }
 
-/** Synthetic kernels of one process on two streams, the same at each call. */
-export function syntheticBatches(count: number): KernelBatch[] {
-  const process = testProcess({ rank: 3 });
-  const gpu = testGpu({ uuid: 'GPU-00000000-1111-2222-3333-444444444444', architecture: '9.0' });
-  const rows = Array.from({ length: ROWS_PER_BATCH }, (_, i) => {
-    const scattered = Math.imul(i + 1, 0x9e3779b1) >>> 8;
-    return {
-      name: nameOf(scattered % NAMES),
-      startNs: i * PERIOD_NS,
-      durationNs: 1000 + (scattered % 2 ** (10 + (i % 9))),
-      streamId: i % 16 === 0 ? 20 : 7,
-      correlationId: 100_000 + i,
-      ...{ gridX: 1 + (scattered % 4000), gridY: 1, gridZ: 1, blockX: 128, blockY: 1, blockZ: 1 },
-      registersPerThread: 32,
-      dynamicSharedBytes: (i % 4) * 16_384,
-    };
-  });
-  const first = kernelBatch({ process, gpu, baseNs: 1_700_000_000_000_000_000n }, rows);
-  return Array.from({ length: count }, (_, i) => ({
-    ...first,
-    baseNs: first.baseNs + BigInt(i * ROWS_PER_BATCH * PERIOD_NS),
-  }));
+export function rowsIn(events: readonly RecordEvent[]): number {
+  return events.filter(isBatch).reduce((sum, { count }) => sum + count, 0);
+}
+
+export function batchStartNs({ baseNs, columns }: Batch): bigint {
+  return baseNs + BigInt(columns.startNs.reduce((a, b) => Math.min(a, b)));
+}
+
+export function refuse(message: string): never {
+  throw new Error(message);
+}
+
+/** The batches of a shipped recording that end in its first seconds. */
+export async function readTile(folder: string, name: string, seconds: number): Promise<Tile> {
+  const events: RecordEvent[] = [];
+  const file = createReadStream(join(folder, `${name}.wwr`));
+  for await (const event of readRecording(file, refuse)) events.push(event);
+  const startNs = events.filter(isBatch).map(batchStartNs).reduce(earlier);
+  const limitNs = startNs + BigInt(seconds * 1e9);
+  const batches = new Set(events.filter(isBatch).filter((batch) => batchEndNs(batch) <= limitNs));
+  const endNs = [...batches].map(batchEndNs).reduce(later);
+  const body = events.filter((event): event is Tile['body'][number] =>
+    isBatch(event)
+      ? batches.has(event)
+      : event.type === 'progress' && startNs <= event.atNs && event.atNs <= endNs,
+  );
+  const opening = events.filter(({ type }) => type === 'attach' || type === 'hold');
+  return { opening, body, startNs, lengthNs: endNs - startNs };
+}
+
+/** The life of a process that does the tile's work that many times. */
+export function repeat({ opening, body, startNs, lengthNs }: Tile, times: number): RecordEvent[] {
+  const events = [...opening];
+  for (let turn = 0n; turn < times; turn++) {
+    const shiftNs = turn * lengthNs;
+    for (const event of body) {
+      if (isBatch(event)) events.push({ ...event, baseNs: event.baseNs + shiftNs });
+      else events.push({ ...event, atNs: event.atNs + shiftNs });
+    }
+  }
+  const atNs = startNs + BigInt(times) * lengthNs;
+  return [...events, { type: 'exit', process: opening[0]!.process, atNs }];
+}
+
+/** The bytes of a recording. */
+export async function framesOf(events: readonly RecordEvent[]): Promise<Buffer> {
+  const output = new PassThrough();
+  const frames = buffer(output);
+  const writer = new RecordingWriter(output);
+  for (const event of events) writer.push(event);
+  await writer.close();
+  return frames;
 }

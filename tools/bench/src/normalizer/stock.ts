@@ -4,7 +4,7 @@ import { defaultResource } from '@opentelemetry/resources';
 import { MeterProvider, MetricReader } from '@opentelemetry/sdk-metrics';
 import type { tracing } from '@opentelemetry/sdk-node';
 import { kernelInfoAt } from '@warpwatch/kernels';
-import type { KernelBatch } from '@warpwatch/records';
+import type { Batch, TracedProcess } from '@warpwatch/records';
 import { HEADER, KERNEL_DURATION, type SpanBatch, type SpanOutput } from '@warpwatch/telemetry';
 import { readableSpan } from '@warpwatch/testing';
 
@@ -22,6 +22,7 @@ export class StockSpanOutput implements SpanOutput {
   private readonly exporter: OTLPTraceExporter;
   private readonly resource = defaultResource();
   private readonly batches: SpanBatch[] = [];
+  private readonly spans: tracing.ReadableSpan[] = [];
 
   constructor(otlpUrl: string) {
     this.exporter = new OTLPTraceExporter({ url: `${otlpUrl}/v1/traces` });
@@ -31,19 +32,24 @@ export class StockSpanOutput implements SpanOutput {
     this.batches.push(batch);
   }
 
-  async drain(): Promise<void> {
-    let spans: tracing.ReadableSpan[] = [];
-    const send = (): Promise<unknown> => new Promise((done) => this.exporter.export(spans, done));
+  /** Sends the spans that make full requests. */
+  async sendFull(): Promise<void> {
     for (const batch of this.batches.splice(0)) {
       const headers = Buffer.from(batch.headers.slice().buffer).swap32();
       for (let row = 0; row < batch.count; row++) {
-        spans.push(this.spanOf(batch, row, headers.subarray(row * HEADER.words * 4)));
-        if (spans.length < SPANS_PER_REQUEST) continue;
-        await send();
-        spans = [];
+        const span = this.spanOf(batch, row, headers.subarray(row * HEADER.words * 4));
+        if (this.spans.push(span) === SPANS_PER_REQUEST) await this.send();
       }
     }
-    if (spans.length > 0) await send();
+  }
+
+  async sendRest(): Promise<void> {
+    await this.sendFull();
+    if (this.spans.length > 0) await this.send();
+  }
+
+  private send(): Promise<unknown> {
+    return new Promise((done) => this.exporter.export(this.spans.splice(0), done));
   }
 
   private spanOf(batch: SpanBatch, row: number, header: Buffer): tracing.ReadableSpan {
@@ -74,23 +80,32 @@ class IdleReader extends MetricReader {
   protected onShutdown = (): Promise<void> => Promise.resolve();
 }
 
-/** `histogram.record` for each kernel, with three attributes that are built once for each name. */
-export function stockFold(): (batch: KernelBatch) => void {
+/** `histogram.record` for each record, with three attributes that are built once for each name. */
+export function stockFold(): (batch: Batch) => void {
   const histogram = new MeterProvider({ readers: [new IdleReader()] })
     .getMeter(SCOPE.name)
     .createHistogram(KERNEL_DURATION.name, {
       advice: { explicitBucketBoundaries: [...KERNEL_DURATION.boundaries] },
     });
   const { kernelName, gpuId, job } = KERNEL_DURATION.attributes;
-  const byNameId: Record<string, string>[] = [];
-  return ({ count, names, columns, gpu, process }) => {
+  const known = new Map<TracedProcess, Record<string, string>[]>();
+  return (batch) => {
+    const { count, columns, gpu, process } = batch;
+    const attributesNamed = (name: string): Record<string, string> => ({
+      [kernelName.key]: name,
+      [gpuId.key]: gpu.uuid ?? String(gpu.device),
+      [job.key]: process.job,
+    });
+    if (batch.type !== 'kernel') {
+      const attributes = attributesNamed(batch.type);
+      for (const durationNs of columns.durationNs) histogram.record(durationNs / 1e9, attributes);
+      return;
+    }
+    const byNameId = known.get(process) ?? [];
+    known.set(process, byNameId);
     for (let row = 0; row < count; row++) {
-      const nameId = columns.nameId[row]!;
-      byNameId[nameId] ??= {
-        [kernelName.key]: kernelInfoAt(names, nameId).name,
-        [gpuId.key]: gpu.uuid ?? '',
-        [job.key]: process.job,
-      };
+      const nameId = batch.columns.nameId[row]!;
+      byNameId[nameId] ??= attributesNamed(kernelInfoAt(batch.names, nameId).name);
       histogram.record(columns.durationNs[row]! / 1e9, byNameId[nameId]);
     }
   };
