@@ -113,9 +113,10 @@ async function measure(): Promise<Round[]> {
 
   const [own, stock] = [await ownRoute(), stockRoute()];
   // The HTTP client is compiled only after some thousand requests.
-  for (let turn = 0; turn < 2; turn++) await spanUs(own, fromFrames);
+  await spanUs(own, fromFrames);
   const rounds: Round[] = [];
-  while (rounds.length <= plan.rounds) {
+  const hasTime = (): boolean => rounds.length < 2 || process.uptime() < plan.roundsSeconds;
+  while (rounds.length <= plan.rounds && hasTime()) {
     const normalizer = new Normalizer({ spans: null, spanBudget: 'none' });
     rounds.push({
       span: await spanUs(own, fromFrames),

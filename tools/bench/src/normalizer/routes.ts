@@ -16,6 +16,8 @@ export interface RoutesPlan {
   readonly recordingsFolder: string;
   readonly tileSeconds: number;
   readonly rounds: number;
+  /** On a slow machine, no round but the first starts later than this. */
+  readonly roundsSeconds: number;
 }
 
 /** CPU microseconds for each record. */
@@ -24,7 +26,7 @@ export type Round = Record<'span' | 'sdkSpan' | 'fold' | 'metric' | 'sdkMetric',
 /** warpwatch's paths beside the SDK's. */
 export async function measureRoutes(
   workshop: Workshop,
-  size: Pick<RoutesPlan, 'tileSeconds' | 'rounds'>,
+  size: Pick<RoutesPlan, 'tileSeconds' | 'rounds' | 'roundsSeconds'>,
 ): Promise<Record<string, Figure>> {
   const outfile = workshop.path('routes.js');
   const flags = ['--bundle', '--platform=node', '--log-level=error', `--outfile=${outfile}`];

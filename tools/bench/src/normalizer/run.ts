@@ -6,8 +6,8 @@ import { measureBusyAgent, measureIdleAgent } from './agents';
 import { measureRoutes } from './routes';
 import { Workshop } from './workshop';
 
-const FULL = { tileSeconds: 1, rounds: 5, runSeconds: 30, idleSeconds: 60 };
-const QUICK = { tileSeconds: 0.25, rounds: 3, runSeconds: 4, idleSeconds: 8 };
+const FULL = { tileSeconds: 1, rounds: 5, roundsSeconds: 300, runSeconds: 30, idleSeconds: 60 };
+const QUICK = { tileSeconds: 0.25, rounds: 3, roundsSeconds: 12, runSeconds: 4, idleSeconds: 8 };
 
 export const benchmarkNormalizer: Benchmark = async ({ quick, soak }) => {
   execFileSync(process.execPath, [join(ROOT, 'tools/scripts/build.mjs')], { stdio: 'inherit' });
