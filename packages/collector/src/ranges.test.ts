@@ -99,8 +99,12 @@ test("requests in another profiler's turn keep their names, and so leave the ali
   const agent = await listen();
   const app = startApp(agent.socketPath, null);
   const profiler = join(dirname(FAKE_APP), 'libfake_profiler.so');
-  app.send(fakeGpu(), 'nvtx', `load ${profiler}`, `until ${300 * MS}`, 'profile');
-  app.send(Array(16_384).fill(range).join('\n'), 'unprofile');
+  app.send(fakeGpu(), 'nvtx', `load ${profiler}`, 'print loaded');
+  await app.printed(/loaded/);
+  // The collector notices a new library at its next tick.
+  const loadedNs = BigInt(Date.now()) * BigInt(MS);
+  await eventually(() => agent.ofType('progress').filter(({ atNs }) => atNs > loadedNs).length > 1);
+  app.send('profile', Array(16_384).fill(range).join('\n'), 'unprofile');
   await app.printed(/profiled/);
   await eventually(() => {
     app.send('range resumed');
