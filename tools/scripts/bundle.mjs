@@ -13,6 +13,8 @@ await build({
   platform: 'node',
   target: 'node20',
   minifyWhitespace: true,
+  // Inlines constants, which otherwise become variables that V8 must load in every hot loop.
+  minifySyntax: true,
   lineLimit: 200,
   legalComments: 'linked',
   banner: { js: '#!/usr/bin/env node' },

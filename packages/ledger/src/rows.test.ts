@@ -1,6 +1,7 @@
 import { testGpu, testProcess, transferBatch } from '@warpwatch/records/testing';
 import fc from 'fast-check';
-import { sortedRows, TRANSFER } from './rows';
+import { TRANSFER } from './row-layout';
+import { sortedRows } from './rows';
 
 test('sorts a batch by start, whether it is slightly or wholly out of order', () => {
   const origin = { process: testProcess(), gpu: testGpu(), baseNs: 0n };

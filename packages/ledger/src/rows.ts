@@ -1,19 +1,6 @@
 import { fillableSms, kernelInfoAt } from '@warpwatch/kernels';
 import type { Batch, KernelBatch, TransferBatch } from '@warpwatch/records';
-
-// An operation waits for the sweep as three numbers in a Float64Array: start, end and tag.
-export const ROW_LENGTH = 3;
-
-// A tag's low bits are its state, in order of precedence.
-export const COMPUTE = 0;
-export const COMMUNICATION = 1;
-export const TRANSFER = 2;
-export const STATE_MASK = 3;
-/** The rest of an operation that has been counted already. */
-export const CONTINUED = 4;
-/** The tag's high bits are the multiprocessors that the grid could fill, or 0 if not known. */
-export const FILL_SHIFT = 3;
-export const TAG_LIMIT = 1 << 20;
+import { COMMUNICATION, COMPUTE, FILL_SHIFT, ROW_LENGTH, TAG_LIMIT, TRANSFER } from './row-layout';
 
 const MAX_FILL = (TAG_LIMIT >> FILL_SHIFT) - 1;
 

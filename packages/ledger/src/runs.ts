@@ -1,4 +1,5 @@
-import { mergeRows, ROW_LENGTH } from './rows';
+import { ROW_LENGTH } from './row-layout';
+import { mergeRows } from './rows';
 
 /** Operations of one process, in order of start. Those before `next` have been swept. */
 export interface Run {

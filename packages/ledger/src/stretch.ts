@@ -1,5 +1,12 @@
 import { marginNs, type Lane } from './lane';
-import { COMMUNICATION, CONTINUED, FILL_SHIFT, ROW_LENGTH, STATE_MASK, TRANSFER } from './rows';
+import {
+  COMMUNICATION,
+  CONTINUED,
+  FILL_SHIFT,
+  ROW_LENGTH,
+  STATE_MASK,
+  TRANSFER,
+} from './row-layout';
 import type { Run } from './runs';
 
 // Most operations run alone, or overlap only the tail of the one before, as a graph's kernels do.

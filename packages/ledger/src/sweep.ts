@@ -9,7 +9,7 @@ import {
   STATE_MASK,
   TAG_LIMIT,
   TRANSFER,
-} from './rows';
+} from './row-layout';
 import type { Run } from './runs';
 import { takeStretch, type Stretch } from './stretch';
 import type { ShareTally, Tally } from './tally';

@@ -2,7 +2,7 @@ import { earlier, later, PAUSES, type Sample, type Stall } from '@warpwatch/reco
 import { hull, NEVER_NS, SECOND_NS, type Interval } from './instants';
 import { Mix } from './mix';
 import type { ProcessClock } from './process-clock';
-import { ROW_LENGTH } from './rows';
+import { ROW_LENGTH } from './row-layout';
 import { Runs } from './runs';
 import { stuckStream, type StuckStream } from './stuck';
 

@@ -29,7 +29,13 @@ export async function measureRoutes(
   size: Pick<RoutesPlan, 'tileSeconds' | 'rounds' | 'roundsSeconds'>,
 ): Promise<Record<string, Figure>> {
   const outfile = workshop.path('routes.js');
-  const flags = ['--bundle', '--platform=node', '--log-level=error', `--outfile=${outfile}`];
+  const flags = [
+    '--bundle',
+    '--minify-syntax',
+    '--platform=node',
+    '--log-level=error',
+    `--outfile=${outfile}`,
+  ];
   execFileSync(ESBUILD, [join(__dirname, 'routes-process.ts'), ...flags]);
   const { url: otlpUrl } = await Receiver.start();
   const plan: RoutesPlan = { ...size, otlpUrl, recordingsFolder: RECORDINGS_FOLDER };

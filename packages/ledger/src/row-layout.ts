@@ -1,0 +1,15 @@
+// The bundler inlines constants only from a file with no imports, and the hot loops need that.
+
+// An operation waits for the sweep as three numbers in a Float64Array: start, end and tag.
+export const ROW_LENGTH = 3;
+
+// A tag's low bits are its state, in order of precedence.
+export const COMPUTE = 0;
+export const COMMUNICATION = 1;
+export const TRANSFER = 2;
+export const STATE_MASK = 3;
+/** The rest of an operation that has been counted already. */
+export const CONTINUED = 4;
+/** The tag's high bits are the multiprocessors that the grid could fill, or 0 if not known. */
+export const FILL_SHIFT = 3;
+export const TAG_LIMIT = 1 << 20;
