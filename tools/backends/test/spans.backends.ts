@@ -1,6 +1,7 @@
 import { fakeGpu, fakeKernel } from '@warpwatch/testing';
 import { MS, runTraced } from './command';
 import { startCollector, startJaeger } from './servers';
+import { treeUnder } from './span-tree';
 
 const PROTOCOLS = ['http/protobuf', 'grpc'];
 
@@ -55,17 +56,6 @@ const TWO_STREAMS = [
   fakeKernel(4 * MS, 6 * MS, { NAME: 'softmax', STREAM_ID: 8 }),
   `until ${6 * MS}`,
 ];
-
-/** The spans under a parent, as `{ 'NAME DURATION': children }`. */
-const treeUnder = (spans, parentId) =>
-  Object.fromEntries(
-    spans
-      .filter((span) => span.parentId === parentId)
-      .map(({ id, name, startNs, endNs }) => [
-        `${name} ${Number(endNs - startNs) / MS} ms`,
-        treeUnder(spans, id),
-      ]),
-  );
 
 test.each(PROTOCOLS)(
   "Jaeger has each stream's slice with its kernels, over %s",

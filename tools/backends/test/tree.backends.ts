@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { fakeGpu, fakeKernel, fakeRecord, ROOT } from '@warpwatch/testing';
 import { MS, runTraced, startWarpwatch } from './command';
 import { startCollector, startJaeger } from './servers';
+import { treeUnder } from './span-tree';
 
 const [TRACE_ID, REQUEST_ID] = ['5a'.repeat(16), 'c3'.repeat(8)];
 const [CUDA_LAUNCH_KERNEL, CUDA_GRAPH_LAUNCH] = [211, 311];
@@ -34,17 +35,6 @@ const SERVER = [
   kernel('of_another_thread', 3, 27, 28),
   `until ${28 * MS}`,
 ];
-
-/** The spans under a parent, as `{ 'NAME DURATION': children }`. */
-const treeUnder = (spans, parentId) =>
-  Object.fromEntries(
-    spans
-      .filter((span) => span.parentId === parentId)
-      .map(({ id, name, startNs, endNs }) => [
-        `${name} ${Number(endNs - startNs) / MS} ms`,
-        treeUnder(spans, id),
-      ]),
-  );
 
 test.each(['all', '1'])(
   'Jaeger has request > range > range > graph launch > kernels, at --spans %s',
