@@ -1,5 +1,7 @@
 #include "collector.h"
 
+#include <dlfcn.h>
+
 #include <chrono>
 #include <cstdlib>
 #include <stdexcept>
@@ -107,6 +109,9 @@ void Collector::Run() noexcept {
     Tick(true);
   } catch (const std::exception& error) {
     GiveUp(error.what());
+  }
+  // The C library frees a failed lookup's message only on the call after the one that returns it.
+  while (dlerror()) {
   }
   stopped_.set_value();
 }

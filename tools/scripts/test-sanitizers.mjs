@@ -47,7 +47,9 @@ function test(folder, tests) {
   mkdirSync(reports);
   const log = `log_path=${reports}/report`;
   const setup = `--setupFilesAfterEnv=${ROOT}packages/collector/test/sanitized.ts`;
-  const { passed, failed } = runJest([...tests, setup, `--testNamePattern=${POSSIBLE_TESTS}`], {
+  // One at a time: the stand-ins launch by the clock, and these builds can barely keep up alone.
+  const flags = [setup, '--runInBand', `--testNamePattern=${POSSIBLE_TESTS}`];
+  const { passed, failed } = runJest([...tests, ...flags], {
     SANITIZED_BUILD: folder,
     ASAN_OPTIONS: `${log}:handle_abort=1:detect_leaks=1`,
     // Beside the address sanitizer, g++'s writes to standard error; an abort gets it into the log.

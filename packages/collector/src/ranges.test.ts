@@ -66,13 +66,15 @@ test('an agent at `full` gets all calls, and the next at `kernels` only launches
 
 test('launch records stop between bursts', async () => {
   const kernel = fakeKernel(0, 1000, { CORRELATION_ID: ROW_NUMBER });
-  const script = [fakeGpu(), 'nvtx', 'range step', `repeat 100000 20000 ${kernel}`];
-  const run = await traceScript([...script, `until ${2600 * MS}`, ...calls(10), 'range late'], {
-    WARPWATCH_BUDGET: '1',
-  });
-  expect(run.ofType('gap').at(-1).reason).toBe('sampled');
-  expect(recordedCalls(run)).toEqual([]);
-  expect(detailRows(run.events, 'MARKER').map((row) => row.NAME)).toEqual(['step', 'late']);
+  const agent = await listen();
+  // So small that the pause outlasts the test.
+  const app = startApp(agent.socketPath, null, { WARPWATCH_BUDGET: '0.01' });
+  app.send(fakeGpu(), 'nvtx', 'range step', `stream 4000 50000 ${kernel}`);
+  await eventually(() => agent.ofType('gap').some(({ reason }) => reason === 'sampled'));
+  app.send(...calls(10), 'range late', 'exit 0');
+  await agent.exited();
+  expect(recordedCalls(agent)).toEqual([]);
+  expect(detailRows(agent.events, 'MARKER').map((row) => row.NAME)).toEqual(['step', 'late']);
 });
 
 test('warpwatch_set_traceparent opens a range, and ends the one before', async () => {
