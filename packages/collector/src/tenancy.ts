@@ -10,6 +10,8 @@ const LIMITS = {
   connections: 1024,
   nameBytes: 128 << 20,
   backlogBytes: 256 << 20,
+  /** Apart from the backlog, or rows that wait for their GPU could cost a process its ring. */
+  waitingBytes: 256 << 20,
   tapBytes: 192 << 20,
   gpus: 1024,
 };
@@ -50,6 +52,7 @@ export class Tenancy {
       connections: new Quota(Math.min(limits.connections, affordableConnections())),
       nameBytes: new Quota(limits.nameBytes),
       backlogBytes: new Quota(limits.backlogBytes),
+      waitingBytes: new Quota(limits.waitingBytes),
       tapBytes: new Quota(limits.tapBytes),
       gpus: new Quota(limits.gpus),
     };
@@ -67,7 +70,7 @@ export class Tenancy {
     const allowances = {
       nameBytes: new Allowance(quotas.nameBytes, tenant),
       unreadBytes: new Allowance(quotas.backlogBytes, tenant),
-      waitingBytes: new Allowance(quotas.backlogBytes, tenant),
+      waitingBytes: new Allowance(quotas.waitingBytes, tenant),
     };
     return {
       ...allowances,
