@@ -1,4 +1,3 @@
-import { setFlagsFromString } from 'node:v8';
 import { CollectorServer, INCIDENTS, type Orders } from '@warpwatch/collector';
 import type { RecordSink } from '@warpwatch/records';
 import { point, type MetricSource, REFUSALS } from '@warpwatch/telemetry';
@@ -6,14 +5,6 @@ import { Pipeline, type PipelineOptions } from './pipeline';
 
 const PUBLISH_PERIOD_MS = 750;
 const WARNING_PERIOD_MS = 10_000;
-const HEAP_FLAGS = [
-  // Under steady load the nursery would grow to 32 MB, which gains nothing here.
-  '--semi-space-growth-factor=1',
-  // The default limit is so near our small heap that full collections come every other second.
-  '--heap-growing-percent=50',
-  // Tidying up when work ends would take three full collections, the cost of a minute's idling.
-  '--memory-reducer-single-gc',
-];
 
 export interface AgentOptions extends PipelineOptions {
   readonly socketPath: string;
@@ -48,7 +39,6 @@ function throttled(warn: (message: string) => void): (message: string) => void {
 export async function startAgent(options: AgentOptions): Promise<Agent> {
   const { socketPath, nativeFolder, node, orders } = options;
   const pipeline = await Pipeline.start(options);
-  setFlagsFromString(HEAP_FLAGS.join(' '));
   const ledger = pipeline.open(node);
   const sink: RecordSink = {
     push(event) {

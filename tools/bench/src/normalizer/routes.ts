@@ -7,7 +7,7 @@ import { Receiver } from './receiver';
 import { RECORDINGS_FOLDER, type Workshop } from './workshop';
 
 const ESBUILD = join(ROOT, 'node_modules/.bin/esbuild');
-/** As the agent has it. It serves both sides. */
+/** Fewer full collections, for both sides. */
 const HEAP_FLAG = '--heap-growing-percent=50';
 const LIMIT_SECONDS = 900;
 
