@@ -71,8 +71,6 @@ class Selected : public Activity {
                  "take our buffers");
   }
 
-  // The subscription cannot be lent.
-
   Result Enable(uint32_t kind, bool dump) override {
     // In the beta, the first two give no records, and the last has two fields swapped.
     using namespace cupti::activity_kind;
