@@ -43,9 +43,7 @@ test("a pod's taps share its connections, and not those of its uid's other pods"
 kept = []
 for i, pod in enumerate([1, 1, 1, 1, 2, 2]):
     ${podOf(procFolder, 'pod')}
-    kept.append(connect())
-    kept[-1].send(b'WWTP\\1\\0\\0\\0%d' % i)
-    kept[-1].recv(1)
+    kept.append(tap(b'%d' % i))
 stay()`;
   await startTenant(agent, taps).printed(/ready/);
   expect(agent.rejections).toEqual([]);

@@ -185,9 +185,8 @@ export class CollectorServer {
     }
     turns.sessions.delete(session);
     session.close();
-    const { connections } = this.tenancy.quotas;
-    const { tenant } = session.peer;
-    setTimeout(() => connections.give(tenant, 1), LINGER_MS).unref();
+    const { peer } = session;
+    setTimeout(() => this.tenancy.connections.give(peer), LINGER_MS).unref();
   }
 
   /** False if more may be waiting. Without a descriptor to spare, they wait for a later poll. */
@@ -195,14 +194,14 @@ export class CollectorServer {
     for (let accepted = 0; accepted < ACCEPTS_PER_POLL; accepted++) {
       const peer = this.addon.accept(this.listener.fd);
       if (!peer) return true;
-      const tenant = tenantOf(peer, this.options.procFolder);
-      if (this.tenancy.quotas.connections.take(tenant, 1)) {
-        this.newcomers.set({ ...peer, tenant }, this.clock.monotonicNs);
+      const client = { ...peer, tenant: tenantOf(peer, this.options.procFolder) };
+      const refusal = this.tenancy.connections.take(client);
+      if (!refusal) {
+        this.newcomers.set(client, this.clock.monotonicNs);
         continue;
       }
       closeSync(peer.fd);
-      const message = `uid ${tenant} has too many connections`;
-      this.reject(peer, new Rejection('too_many_connections', message));
+      this.reject(peer, refusal);
     }
     return false;
   }
@@ -220,7 +219,7 @@ export class CollectorServer {
     }
     if (typeof hello?.fd === 'number') closeSync(hello.fd);
     closeSync(peer.fd);
-    this.tenancy.quotas.connections.give(peer.tenant, 1);
+    this.tenancy.connections.give(peer);
   }
 
   private admit(peer: Client, hello: Buffer, ringFd: number | null): void {

@@ -31,7 +31,8 @@ export class TapRegistry {
   constructor(private readonly tenancy: Tenancy) {}
 
   /** Owns the peer's descriptor and its place among the connections, unless it throws. */
-  add({ fd, uid, tenant }: Client, hello: Buffer): void {
+  add(peer: Client, hello: Buffer): void {
+    const { fd, uid, tenant } = peer;
     const { tenancy } = this;
     const secret = hello.toString('latin1', HELLO_BYTES);
     if (secret === '' || this.taps.has(secret)) {
@@ -56,7 +57,7 @@ export class TapRegistry {
     socket.on('close', () => {
       this.taps.delete(secret);
       queuedBytes.resize(0);
-      tenancy.quotas.connections.give(tenant, 1);
+      tenancy.connections.give(peer);
     });
     socket.on('drain', () => queuedBytes.resize(0));
     socket.on('end', () => (tap.endedMs = performance.now()));

@@ -1,5 +1,6 @@
 // What all tenants together may cost the agent. docs/security.md explains each limit.
 import { readFileSync } from 'node:fs';
+import { Connections } from './connections';
 import { MAX_DEVICES } from './devices';
 import { GpuIds } from './gpu-ids';
 import { Rejection, type Incident } from './incidents';
@@ -43,13 +44,15 @@ export interface Account {
 /** The quotas of one server, and the count of what it refused. */
 export class Tenancy {
   readonly incidents = new Map<Incident, number>();
-  readonly quotas: Readonly<Record<keyof Limits, Quota>>;
+  readonly connections: Connections;
+  readonly quotas: Readonly<Record<Exclude<keyof Limits, 'connections'>, Quota>>;
   private readonly gpuIds: GpuIds;
 
   constructor(overrides: Partial<Limits> = {}) {
     const limits = { ...LIMITS, ...overrides };
+    const places = Math.min(limits.connections, affordableConnections());
+    this.connections = new Connections(new Quota(places));
     this.quotas = {
-      connections: new Quota(Math.min(limits.connections, affordableConnections())),
       nameBytes: new Quota(limits.nameBytes),
       backlogBytes: new Quota(limits.backlogBytes),
       waitingBytes: new Quota(limits.waitingBytes),

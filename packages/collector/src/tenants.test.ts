@@ -236,9 +236,7 @@ test('a tap that never reads is closed, and its process is still traced', async 
   await startTenant(
     agent,
     `
-tap = connect()
-tap.send(b'WWTP\\1\\0\\0\\0secret')
-tap.recv(1)
+kept = tap(b'secret')
 offer(process(b'a', claims=b'WARPWATCH_RUN=secret') + progress() * 30_000 + farewell())
 stay()`,
   ).printed(/ready/);
@@ -246,16 +244,33 @@ stay()`,
   expect([incidentsOf(agent), agent.ofType('progress').length]).toEqual([{ slow_tap: 1 }, 30_000]);
 });
 
-testWithUids('a flood of connections leaves room for another uid', async () => {
+testWithUids("many processes' connections leave room for another uid", async () => {
   const agent = await listen();
   const flood = `
 resource.setrlimit(resource.RLIMIT_NOFILE, (2000, 2000))
 os.seteuid(1001)
-kept = [connect() for _ in range(1500)]
+kept = [socket.socket(socket.AF_UNIX) for _ in range(1500)]
+for first in range(0, 1500, 30):
+    if os.fork() == 0:
+        for client in kept[first:first + 30]: client.connect(sys.argv[1])
+        os._exit(0)
+    os.wait()
 stay()`;
   await startTenant(agent, flood).printed(/ready/);
   await expectBystanderTraced(agent);
   expect(incidentsOf(agent).too_many_connections).toBe(1500 - 512);
+});
+
+test.each([
+  ['silent connections', 'connect()'],
+  ['rings', "offer(process(b'flood'))"],
+  ['rings that it hangs up on', "offer(process(b'flood')).close()"],
+  ['taps', "tap(b'%d' % i)"],
+])("a process's flood of %s leaves room for its sibling", async (_, open) => {
+  const agent = await listenWith({ limits: { connections: 80 } });
+  await startTenant(agent, `kept = [${open} for i in range(50)]\nstay()`).printed(/ready/);
+  await expectBystanderTraced(agent);
+  expect(incidentsOf(agent)).toEqual({ too_many_connections: 50 - 32 });
 });
 
 test('with no descriptor to spare it waits, and then goes on', async () => {

@@ -70,6 +70,17 @@ def offer(data, written=None):
     return client
 
 
+def tap(secret):
+    """Returns once the agent has answered or hung up."""
+    client = connect()
+    try:
+        client.send(struct.pack('<4sI', b'WWTP', 1) + secret)
+        client.recv(1)
+    except ConnectionError:
+        pass
+    return client
+
+
 def enter(proc, cgroup):
     """Shows this process in a cgroup, in a stand-in for /proc."""
     os.makedirs(f'{proc}/{os.getpid()}', exist_ok=True)
