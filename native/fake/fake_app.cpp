@@ -4,7 +4,9 @@
 //   record KIND ID=VALUE…          VALUE is a number, @NS (script time), or xHEX (bytes)
 //   force KIND ID=VALUE…           the same, even if that kind is off
 //   repeat COUNT STEP_NS record …  moves each @NS on by STEP_NS each time
-//   stream COUNT STEP_NS record …  the same, each launched shortly before its time; # is its number
+//   stream COUNT STEP_NS record …  the same, each launched shortly before its time; # is its number.
+//                                  One that is launched too late prints `late DUE_NS DELAY_NS`,
+//                                  and delays itself and the rest of the script by that much
 //   load PATH | profile | unprofile | calls | strings
 //   nvtx | range NAME              starts NVTX, and then opens a range for good
 //   traceparent [TEXT]             calls warpwatch_set_traceparent
@@ -50,6 +52,21 @@ std::string FromHex(const std::string& hex) {
   return bytes;
 }
 
+// Nothing starts before its launch, so the script's clock is held back if this thread was.
+void Launch(uint32_t kind, std::vector<fake::Field>& fields, const std::vector<size_t>& times) {
+  const uint64_t& start_ns = fields[times[0]].number;
+  if (start_ns > fake::NowNs() + kLaunchAheadNs) SleepUntil(start_ns - kLaunchAheadNs * 9 / 10);
+  uint64_t delay_ns = 0;
+  while (!FakeLaunch(kind, fields, start_ns)) {
+    const uint64_t step_ns = fake::NowNs() + kLaunchAheadNs - start_ns;
+    for (const size_t time : times) fields[time].number += step_ns;
+    delay_ns += step_ns;
+  }
+  if (delay_ns == 0) return;
+  origin_ns += delay_ns;
+  std::cout << "late " << start_ns - origin_ns << ' ' << delay_ns << std::endl;
+}
+
 void Record(std::istream& words, uint64_t count, uint64_t step_ns, bool even_if_off = false,
             bool is_paced = false) {
   uint32_t kind = 0;
@@ -72,11 +89,12 @@ void Record(std::istream& words, uint64_t count, uint64_t step_ns, bool even_if_
     fields.push_back(field);
   }
   for (uint64_t i = 0; i < count; ++i) {
-    if (is_paced && fields[times[0]].number > fake::NowNs() + kLaunchAheadNs) {
-      SleepUntil(fields[times[0]].number - kLaunchAheadNs * 9 / 10);
-    }
     for (const size_t counter : counters) fields[counter].number = i + 1;
-    FakeEmit(kind, fields, even_if_off);
+    if (is_paced) {
+      Launch(kind, fields, times);
+    } else {
+      FakeEmit(kind, fields, even_if_off);
+    }
     for (const size_t time : times) fields[time].number += step_ns;
   }
 }

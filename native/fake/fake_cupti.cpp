@@ -208,6 +208,36 @@ Buffer* BufferWithRoom(size_t size_bytes) {
   return buffer.data ? &state.buffers.emplace_back(buffer) : nullptr;
 }
 
+// The caller holds the lock.
+void Emit(uint32_t kind, const std::vector<fake::Field>& fields, bool even_if_off) {
+  if (!even_if_off && (kind == activity_kind::kDevice || kind == activity_kind::kContext)) {
+    state.inventory.emplace_back(kind, fields);
+  }
+  if ((!state.request && !state.request_v2) || (!even_if_off && !state.enabled.count(kind))) return;
+  for (const fake::Field& value : fields) {
+    if (value.id == field::api::kCbid && state.muted_calls.count({kind, value.number})) return;
+  }
+  const RecordLayout layout = LayoutOf(kind);
+  Buffer* buffer = BufferWithRoom(layout.size_bytes);
+  if (!buffer) {
+    ++state.dropped;
+    return;
+  }
+  uint8_t* record = buffer->data + buffer->valid_bytes;
+  buffer->valid_bytes += layout.size_bytes;
+  memcpy(record, &kind, sizeof kind);
+  for (const fake::Field& value : fields) {
+    if (value.id == fake::kWholeRecord) Overwrite(record, layout, value.bytes);
+    const FieldLayout* at = FieldOf(layout, value.id);
+    if (!at) continue;
+    Store(record, *at, value);
+    if (kind == activity_kind::kConcurrentKernel && value.id == field::kernel::kEnd) {
+      buffer->unfinished.push_back({record + FieldOf(layout, field::kernel::kStart)->offset_bytes,
+                                    record + at->offset_bytes, value.number});
+    }
+  }
+}
+
 uint32_t EnableCall(uint32_t kind, uint32_t callback_id, bool enable) {
   if (callback_id >= kCallbackIds) abort();
   std::lock_guard lock(state.mutex);
@@ -238,32 +268,15 @@ extern "C" {
 
 void FakeEmit(uint32_t kind, const std::vector<fake::Field>& fields, bool even_if_off) {
   std::lock_guard lock(state.mutex);
-  if (!even_if_off && (kind == activity_kind::kDevice || kind == activity_kind::kContext)) {
-    state.inventory.emplace_back(kind, fields);
-  }
-  if ((!state.request && !state.request_v2) || (!even_if_off && !state.enabled.count(kind))) return;
-  for (const fake::Field& value : fields) {
-    if (value.id == field::api::kCbid && state.muted_calls.count({kind, value.number})) return;
-  }
-  const RecordLayout layout = LayoutOf(kind);
-  Buffer* buffer = BufferWithRoom(layout.size_bytes);
-  if (!buffer) {
-    ++state.dropped;
-    return;
-  }
-  uint8_t* record = buffer->data + buffer->valid_bytes;
-  buffer->valid_bytes += layout.size_bytes;
-  memcpy(record, &kind, sizeof kind);
-  for (const fake::Field& value : fields) {
-    if (value.id == fake::kWholeRecord) Overwrite(record, layout, value.bytes);
-    const FieldLayout* at = FieldOf(layout, value.id);
-    if (!at) continue;
-    Store(record, *at, value);
-    if (kind == activity_kind::kConcurrentKernel && value.id == field::kernel::kEnd) {
-      buffer->unfinished.push_back({record + FieldOf(layout, field::kernel::kStart)->offset_bytes,
-                                    record + at->offset_bytes, value.number});
-    }
-  }
+  Emit(kind, fields, even_if_off);
+}
+
+bool FakeLaunch(uint32_t kind, const std::vector<fake::Field>& fields, uint64_t start_ns) {
+  // Under the lock, so that the kind cannot be turned on or off between the check and the record.
+  std::lock_guard lock(state.mutex);
+  if (start_ns < fake::NowNs()) return false;
+  Emit(kind, fields, false);
+  return true;
 }
 
 size_t FakeCallCount() { return state.calls; }

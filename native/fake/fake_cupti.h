@@ -33,6 +33,9 @@ inline void Inject() {
 
 // Makes a record, as a launch would. A kernel whose end lies in the future is unfinished till then.
 extern "C" void FakeEmit(uint32_t kind, const std::vector<fake::Field>& fields, bool even_if_off);
+// The same, for work that starts at `start_ns`. False, with no record, if that time has passed.
+extern "C" bool FakeLaunch(uint32_t kind, const std::vector<fake::Field>& fields,
+                           uint64_t start_ns);
 extern "C" void FakeDropRecords(size_t count);
 // Returns once another thread's flush has delivered its buffers, and hangs for that long.
 extern "C" void FakeHangFlush(uint64_t duration_ns);
