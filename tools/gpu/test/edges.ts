@@ -1,5 +1,6 @@
 // Each of these needs the GPU to itself.
 import { setTimeout as sleep } from 'node:timers/promises';
+import { UNKNOWN_STREAM } from '@warpwatch/records';
 import { BUILT_IN_WORKLOAD, compile, injection, python, scratchFile } from './harness';
 import { countBy, isInside, joined, jsonLines, lossesOf, ofType, toMs } from './timeline';
 import { trial } from './trial';
@@ -121,4 +122,44 @@ trial("a GPU-bound job's hang is named under the default budget", 25, async (t) 
   t.between('ms from the cue to the end of the hang', endMs - cuedMs, -20, 1000);
   t.between('untraced ms', toMs(gpu.untracedNs), endMs - startMs - 200, endMs - startMs + 200);
   t.between('idle ms', toMs(gpu.idleNs), 0, 200);
+});
+
+trial('a hang that is launched between bursts is published, and is never idle', 60, async (t) => {
+  // At the default budget, a shorter silence could be a pause.
+  const foundAfterMs = 26_000;
+  const [, program] = await compileBoth();
+  const command = [program, 'launch-bound'];
+  const { agent, job, cue, read } = await startUnderAgent(t, command, { flags: ['--stall', '2'] });
+  await job.printed(/hanging/);
+  await sleep(foundAfterMs + 6000);
+  const { status, stdout } = await cue();
+  t.equal('exit status', status, 0);
+
+  const { kernels, gaps, events, gpu } = await read();
+  const [hang] = jsonLines(stdout);
+  const hangMs = hang.endMs - hang.startMs;
+  const pauses = joined(gaps.filter(({ reason }) => reason === 'sampled'));
+  const isPaused = pauses.some((pause) => isInside(hang, pause));
+  t.check(isPaused, 'no pause covers the hang');
+  const stalls = ofType(events, 'stall');
+  const stuck = stalls.map(({ name, streamId, isStuck }) => [name, streamId, isStuck]);
+  t.equal('stuck streams', stuck, [[UNKNOWN_STREAM.name, UNKNOWN_STREAM.streamId, true]]);
+  t.check(/is stuck in a kernel/.test((await agent.ended).stderr), 'the agent did not log it');
+  const resumes = ofType(events, 'resume');
+  t.equal('resumptions', resumes.length, 1);
+  t.none('losses', lossesOf(events));
+  t.equal('kernels traced after it', countBy(kernels, 'name').layer, 300);
+
+  const [spanMs, untracedMs, idleMs] = [gpu.spanNs, gpu.untracedNs, gpu.idleNs].map(toMs);
+  const [computeMs, unknownMs] = [gpu.computeNs, gpu.unknownNs].map(toMs);
+  const stallLagMs = toMs(stalls[0]?.atNs) - hang.startMs;
+  const resumeLagMs = toMs(resumes[0]?.atNs) - hang.endMs;
+  const figures = { spanMs, hangMs, untracedMs, idleMs, computeMs, unknownMs };
+  t.note('measured', { ...figures, stallLagMs, resumeLagMs });
+  t.between("ms from the hang's start to the stall's", stallLagMs, -200, 1500);
+  // It is dated at the last progress, which may wait 1 s for its sample.
+  t.between("ms from the hang's end to the resumption", resumeLagMs, -1200, 200);
+  t.between('untraced ms', untracedMs, hangMs - foundAfterMs - 2000, hangMs + 200);
+  // The kernels after it take 300 ms. Until it is found, NVML's 99% can leave the rest idle.
+  t.between('idle ms', idleMs, 0, spanMs - hangMs - 300 + foundAfterMs / 100);
 });
