@@ -4,9 +4,9 @@
 //   record KIND ID=VALUE…          VALUE is a number, @NS (script time), or xHEX (bytes)
 //   force KIND ID=VALUE…           the same, even if that kind is off
 //   repeat COUNT STEP_NS record …  moves each @NS on by STEP_NS each time
-//   stream COUNT STEP_NS record …  the same, each launched shortly before its time; # is its number.
-//                                  One that is launched too late prints `late DUE_NS DELAY_NS`,
-//                                  and delays itself and the rest of the script by that much
+//   stream COUNT STEP_NS record …  the same, each launched shortly before its time; # is its number
+//                                  (one that is launched too late prints `late DUE_NS DELAY_NS`,
+//                                  and delays itself and the rest of the script by that much)
 //   load PATH | profile | unprofile | calls | strings
 //   nvtx | range NAME              starts NVTX, and then opens a range for good
 //   traceparent [TEXT]             calls warpwatch_set_traceparent
