@@ -7,6 +7,8 @@ import type { ShareTally, Tally } from './tally';
 const RECENT_SAMPLES = 16;
 /** Tracing slows a launch-bound job, so the same work can read this much busier without it. */
 const MAX_SPEEDUP = 1.5;
+/** A kernel that never ends reads 99 or 100. */
+const MIN_FULL_PERCENT = 95;
 
 function busyNsOf(work: Float64Array): number {
   return TRACED_STATES.reduce((sumNs, _, state) => sumNs + work[state]!, 0);
@@ -36,6 +38,8 @@ export class Mix {
   withoutMargins(seenNs: number, busyPercent: number): number {
     const { recent, sums } = this;
     const alikePercent = MAX_SPEEDUP * Math.max(...recent.map((each) => each.busyPercent));
+    // The bursts' work cannot fill the GPU. What does may be one kernel, which has no margins.
+    if (busyPercent > alikePercent && busyPercent >= MIN_FULL_PERCENT) return seenNs;
     const alikeNs = busyPercent > alikePercent ? (seenNs * alikePercent) / busyPercent : seenNs;
     return seenNs - Math.round((alikeNs * sums[MARGIN]!) / (busyNsOf(sums) + sums[MARGIN]!));
   }

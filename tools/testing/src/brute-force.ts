@@ -290,7 +290,9 @@ export function bruteForce(
             split('untraced', seenNs, [suspect]);
             continue;
           }
-          const alike = Math.min(1, (1.5 * mix.topPercent) / piece.sample!.busyPercent);
+          const { busyPercent } = piece.sample!;
+          const likeness = Math.min(1, (1.5 * mix.topPercent) / busyPercent);
+          const alike = likeness < 1 && busyPercent >= 95 ? 0 : likeness;
           split('idle', seenNs * alike * mix.excess, holders);
           charge(mix, seenNs * (1 - alike * mix.excess));
         }
