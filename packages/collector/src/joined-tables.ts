@@ -1,10 +1,10 @@
 import type { Column } from '@warpwatch/records';
 import { isOperationKind } from './operations';
 import type { Message } from './protocol';
-import type { RingTable } from './ring-table';
+import type { RingTable, SpanColumns, SpanFields } from './ring-table';
 
 /** Larger batches fall out of the processor's cache between the stages. */
-const MAX_JOINED_ROWS = 2560;
+const MAX_JOINED_ROWS = 4096;
 /** Bounds the work between two looks at the clock. */
 const MAX_PARTS = 64;
 
@@ -32,6 +32,14 @@ export class JoinedTables {
     }
     return into;
   }
+
+  readSpans(fields: SpanFields, into: SpanColumns, origin: bigint): void {
+    let firstRow = 0;
+    for (const part of this.parts) {
+      part.readSpans(fields, into, origin, firstRow);
+      firstRow += part.count;
+    }
+  }
 }
 
 export interface JoinedMessage {
@@ -57,7 +65,11 @@ export function* joinTables(messages: Iterable<Message>): Generator<Message | Jo
         yield message;
         continue;
       }
-      if (open.get(table.kind)?.hasRoomFor(table) === false) yield* flush();
+      const tables = open.get(table.kind);
+      if (tables?.hasRoomFor(table) === false) {
+        open.delete(table.kind);
+        yield { type: 'joined', tables };
+      }
       if (!open.has(table.kind)) open.set(table.kind, new JoinedTables(table.kind));
       open.get(table.kind)!.add(table);
     }

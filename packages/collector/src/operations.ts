@@ -14,6 +14,7 @@ import {
   KERNEL_SCHEMA,
   TRANSFER_SCHEMA,
   type Direction,
+  type Extent,
   type KernelBatch,
   type TransferBatch,
 } from '@warpwatch/records';
@@ -23,7 +24,7 @@ import { MAX_ROWS, type RingTable, type TimeRange } from './ring-table';
 
 type Origin = 'process' | 'gpu' | 'baseNs';
 
-type OperationTable = Pick<RingTable, 'kind' | 'count' | 'read'>;
+type OperationTable = Pick<RingTable, 'kind' | 'count' | 'read' | 'readSpans'>;
 
 /** A batch before it is known whose it is. */
 export type Rows = Omit<KernelBatch, Origin> | Omit<TransferBatch, Origin>;
@@ -101,21 +102,24 @@ function readTransfers(table: OperationTable, fields: { BYTES: number; COPY_KIND
 
 const isUnsafe = (value: number): boolean => value > Number.MAX_SAFE_INTEGER;
 
-/** Turns ends into durations, for as long as rows are valid and of one GPU. Returns how many. */
-function settlePlainRows(rows: Rows, deviceIds: Uint32Array, limitNs: number): number {
+/** Null unless all rows are valid, and of one GPU. */
+function plainExtent(rows: Rows, deviceIds: Uint32Array, limitNs: number): Extent | null {
   const { startNs, durationNs, streamId } = rows.columns;
-  const sizeBytes = rows.type === 'kernel' ? null : rows.columns.sizeBytes;
   const device = deviceIds[0]!;
-  let row = 0;
-  for (const count = startNs.length; row < count; row++) {
+  let firstNs = Infinity;
+  let lastNs = -Infinity;
+  for (let row = 0, count = startNs.length; row < count; row++) {
     const fromNs = startNs[row]!;
-    const endNs = durationNs[row]!;
-    if (fromNs < 0 || endNs < fromNs || endNs > limitNs) break;
-    if (deviceIds[row] !== device || isUnsafe(streamId[row]!)) break;
-    if (sizeBytes && isUnsafe(sizeBytes[row]!)) break;
-    durationNs[row] = endNs - fromNs;
+    const endNs = fromNs + durationNs[row]!;
+    if (endNs < fromNs || deviceIds[row] !== device) return null;
+    if (streamId[row]! > Number.MAX_SAFE_INTEGER) return null;
+    if (fromNs < firstNs) firstNs = fromNs;
+    if (endNs > lastNs) lastNs = endNs;
   }
-  return row;
+  if (rows.count === 0 || firstNs < 0 || lastNs > limitNs) return null;
+  return rows.type !== 'kernel' && rows.columns.sizeBytes.some(isUnsafe)
+    ? null
+    : { firstNs, lastNs };
 }
 
 export function isOperationKind(kind: number): boolean {
@@ -135,19 +139,24 @@ export function readOperations(
   const streamId = table.read(fields.STREAM_ID, columns.streamId);
   table.read(fields.CORRELATION_ID, columns.correlationId);
   table.read(fields.GRAPH_ID, columns.graphId);
-  const startNs = table.read(fields.START, columns.startNs, range.startNs);
-  const durationNs = table.read(fields.END, columns.durationNs, range.startNs);
-  const sizeBytes = rows.type === 'kernel' ? null : rows.columns.sizeBytes;
-
+  table.readSpans(fields, columns, range.startNs);
   const deviceIds = table.read(fields.DEVICE_ID, deviceScratch.fill(0, 0, count));
   const limitNs = Number(range.endNs - range.startNs);
-  const plainRows = settlePlainRows(rows, deviceIds, limitNs);
+  const extent = plainExtent(rows, deviceIds, limitNs);
+  if (extent) {
+    const rowsByDevice = new Map([[deviceIds[0]!, { ...rows, extent }]]);
+    return { rowsByDevice, unfinished: [], invalid: 0 };
+  }
+
+  const { startNs } = columns;
+  const durationNs = table.read(fields.END, columns.durationNs, range.startNs);
+  const sizeBytes = rows.type === 'kernel' ? null : rows.columns.sizeBytes;
   const zeroNs = -Number(range.startNs);
-  const devices = new Set(plainRows > 0 ? [deviceIds[0]!] : []);
+  const devices = new Set<number>();
   const unfinished: Unfinished[] = [];
   let invalid = 0;
   let lastDevice = -1;
-  for (let row = plainRows; row < count; row++) {
+  for (let row = 0; row < count; row++) {
     const endNs = durationNs[row]!;
     durationNs[row] = endNs - startNs[row]!;
     const isPlausible = !isUnsafe(streamId[row]!) && !(sizeBytes && isUnsafe(sizeBytes[row]!));
@@ -169,11 +178,10 @@ export function readOperations(
   }
 
   if (devices.size > MAX_DEVICES) throw new Error(`a table names ${devices.size} GPUs`);
-  const isUniform = devices.size === 1 && unfinished.length + invalid === 0;
   const rowsByDevice = new Map<number, Rows>();
   for (const device of devices) {
     const isOwn = (row: number): boolean => deviceIds[row] === device && durationNs[row]! >= 0;
-    rowsByDevice.set(device, isUniform ? rows : filterRows(rows, isOwn));
+    rowsByDevice.set(device, filterRows(rows, isOwn));
   }
   return { rowsByDevice, unfinished, invalid };
 }

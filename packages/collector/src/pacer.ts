@@ -3,8 +3,8 @@ import type { Addon } from './addon';
 const POLL_PERIOD_MS = 50;
 /** After this long without work, the addon watches for more. Even an empty timer is too costly. */
 const DOZE_AFTER_MS = 2000;
-/** Under the time that progress waits for its samples. */
-const DOZE_MS = 800;
+/** Windows and NVML's readings wait this long at most. */
+const DOZE_MS = 2000;
 
 export interface Watched {
   readonly socketFds: readonly number[];

@@ -95,6 +95,9 @@ test("garbage in a ring never breaks the record model's promises", () => {
           expect(endNs).toBeLessThanOrEqual(nowNs + 1_000_000_000n);
         });
         expect(nameId?.every((id) => id < event.names.length) ?? true).toBe(true);
+        if (!event.extent) continue;
+        const lastNs = Math.max(...startNs.map((start, row) => start + durationNs[row]));
+        expect(event.extent).toEqual({ firstNs: Math.min(...startNs), lastNs });
       }
     }),
     { numRuns: Number(process.env['TEST_RUNS'] ?? 3000) },

@@ -22,11 +22,40 @@ export interface RingColumn {
   readonly widthBytes: number;
 }
 
+export interface SpanColumns {
+  readonly startNs: Float64Array;
+  readonly durationNs: Float64Array;
+}
+
+export interface SpanFields {
+  readonly START: number;
+  readonly END: number;
+}
+
 function subtract(halves: Uint32Array, origin: bigint, into: Column, firstRow: number): void {
   const originLow = Number(origin & 0xffffffffn);
   const originHigh = Number(origin >> 32n);
   for (let at = 0, row = firstRow, end = halves.length; at < end; at += 2) {
     into[row++] = (halves[at + 1]! - originHigh) * TWO_TO_32 + (halves[at]! - originLow);
+  }
+}
+
+/** One pass for both columns, since a busy agent spends a tenth of its time here. */
+function subtractSpans(
+  starts: Uint32Array,
+  ends: Uint32Array,
+  origin: bigint,
+  { startNs, durationNs }: SpanColumns,
+  firstRow: number,
+): void {
+  const originLow = Number(origin & 0xffffffffn);
+  const originHigh = Number(origin >> 32n);
+  for (let at = 0, row = firstRow, end = starts.length; at < end; at += 2, row++) {
+    const low = starts[at]!;
+    const high = starts[at + 1]!;
+    const lengthNs = (ends[at + 1]! - high) * TWO_TO_32 + (ends[at]! - low);
+    startNs[row] = (high - originHigh) * TWO_TO_32 + (low - originLow);
+    durationNs[row] = lengthNs;
   }
 }
 
@@ -85,6 +114,11 @@ export class RingTable {
     return into;
   }
 
+  /** Fills in each row's start, less `origin`, and its length. */
+  readSpans({ START, END }: SpanFields, into: SpanColumns, origin: bigint, firstRow = 0): void {
+    subtractSpans(this.instants(START), this.instants(END), origin, into, firstRow);
+  }
+
   numbers(fieldId: number): Uint32Array {
     return this.read(fieldId, new Uint32Array(this.count));
   }
@@ -95,5 +129,14 @@ export class RingTable {
     if (!values) return null;
     const at = values.offsetBytes + row * values.widthBytes;
     return this.body.subarray(at, at + rowCount * values.widthBytes);
+  }
+
+  /** The low and high half of each. */
+  private instants(fieldId: number): Uint32Array {
+    const values = this.columns.get(fieldId);
+    if (!values) return new Uint32Array(this.count * 2);
+    if (values.widthBytes !== 8) throw new Error(`field ${fieldId} is not an instant`);
+    const { buffer, byteOffset } = this.body;
+    return new Uint32Array(buffer, byteOffset + values.offsetBytes, this.count * 2);
   }
 }

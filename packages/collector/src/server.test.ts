@@ -74,7 +74,9 @@ test('a tap sees the processes that carry its secret, to their end, and no other
   await Promise.all([own.ended, startApp(agent.socketPath, script).ended]);
   await tap.close();
 
-  expect(seen).toEqual(agent.events.filter(({ process }) => process.pid === own.child.pid));
+  const its = agent.events.filter(({ process }) => process.pid === own.child.pid);
+  // A batch's extent is only a shortcut, which recordings do not store.
+  expect(seen).toEqual(its.map((event) => ({ ...event, extent: undefined })));
   expect([seen.at(-1).type, agent.delivered(), warnings]).toEqual(['exit', 2, []]);
 });
 

@@ -33,7 +33,7 @@ export interface CollectorServerOptions {
   readonly orders: Orders;
   /** A connection was dropped. Only that process's data is lost. */
   readonly onRejected: (message: string) => void;
-  /** Gets the time of each poll, on the clock that the events use. They are under a second apart. */
+  /** Gets the time of each poll, on the clock that the events use. They are at most 2 s apart. */
   readonly onPolled?: (epochNs: bigint) => void;
   /** NVML's path, if it is not the `libnvidia-ml.so.1` that the loader finds. */
   readonly nvmlLibrary?: string;

@@ -8,6 +8,29 @@ function isNear(aNs: bigint, bNs: bigint): boolean {
   return aNs - bNs <= MAX_JUMP_NS && bNs - aNs <= MAX_JUMP_NS;
 }
 
+function nextBadTime(
+  { startNs, durationNs }: Batch['columns'],
+  row: number,
+  end: number,
+  minNs: number,
+  maxNs: number,
+): number {
+  for (; row < end; row++) {
+    const start = startNs[row]!;
+    const duration = durationNs[row]!;
+    if (!(start >= minNs && duration >= 0 && start + duration <= maxNs)) break;
+    if (Math.floor(start) !== start || Math.floor(duration) !== duration) break;
+  }
+  return row;
+}
+
+function nextBadName(batch: Batch, row: number, end: number): number {
+  if (batch.type !== 'kernel') return end;
+  const { nameId } = batch.columns;
+  for (const count = batch.names.length; row < end && nameId[row]! < count;) row++;
+  return row;
+}
+
 /** How far one process has reported, and which of its times can be believed. */
 export class ProcessClock {
   /** Its last progress, or its exit. 0 until it has either. */
@@ -50,24 +73,15 @@ export class ProcessClock {
 
   /** The batch without the rows that cannot be real. */
   validRows(batch: Batch): Batch {
-    const { startNs, durationNs } = batch.columns;
     const earliestNs = later(0n, this.pendingFromNs - MAX_JUMP_NS);
     const minNs = Math.max(0, Number(earliestNs - batch.baseNs));
     const latestNs = this.pendingFromNs + MAX_JUMP_NS;
     const maxNs = Math.min(Number.MAX_SAFE_INTEGER, Number(latestNs - batch.baseNs));
-    const nameId = batch.type === 'kernel' ? batch.columns.nameId : null;
-    const nameCount = batch.type === 'kernel' ? batch.names.length : 0;
-    const nextInvalid = (row: number, end = batch.count): number => {
-      for (; row < end; row++) {
-        const start = startNs[row]!;
-        const duration = durationNs[row]!;
-        const inRange = start >= minNs && duration >= 0 && start + duration <= maxNs;
-        const whole = Math.floor(start) === start && Math.floor(duration) === duration;
-        if (!inRange || !whole || (nameId !== null && nameId[row]! >= nameCount)) break;
-      }
-      return row;
-    };
-    if (nextInvalid(0) === batch.count) return batch;
+    const { extent } = batch;
+    if (extent && extent.firstNs >= minNs && extent.lastNs <= maxNs) return batch;
+    const nextInvalid = (row: number, end: number): number =>
+      nextBadName(batch, row, nextBadTime(batch.columns, row, end, minNs, maxNs));
+    if (nextInvalid(0, batch.count) === batch.count) return batch;
     return filterRows(batch, (row) => nextInvalid(row, row + 1) !== row);
   }
 }

@@ -7,6 +7,9 @@ const MAX_FILL = (TAG_LIMIT >> FILL_SHIFT) - 1;
 /** How far insertion may move a row. Merging is cheaper for longer ways. */
 const MAX_MOVE_CELLS = 32 * ROW_LENGTH;
 
+/** From here on, moving rows in one go is cheaper, as when a few copies join many kernels. */
+const LONG_MOVE_CELLS = 16 * ROW_LENGTH;
+
 /** For two copies of a live batch's rows. */
 const scratch = new Float64Array(2 * 8192 * ROW_LENGTH);
 const statesByNames = new WeakMap<readonly string[], number[]>();
@@ -27,9 +30,12 @@ function writeKernels(rows: Float64Array, { count, names, gpu, columns }: Kernel
   const smCount = Math.min(gpu.smCount ?? 0, MAX_FILL);
   for (let i = 0, at = 0; i < count; i++) {
     const fill = fillableSms(gridX[i]! * gridY[i]! * gridZ[i]!, smCount);
-    rows[at++] = startNs[i]!;
-    rows[at++] = startNs[i]! + durationNs[i]!;
-    rows[at++] = states[nameId[i]!]! | (fill << FILL_SHIFT);
+    const tag = states[nameId[i]!]! | (fill << FILL_SHIFT);
+    const fromNs = startNs[i]!;
+    const endNs = fromNs + durationNs[i]!;
+    rows[at++] = fromNs;
+    rows[at++] = endNs;
+    rows[at++] = tag;
   }
 }
 
@@ -42,13 +48,25 @@ function writeTransfers(rows: Float64Array, { count, columns }: TransferBatch): 
   }
 }
 
+/** The first row from `at` on that starts before the one before it. */
+function endOfSorted(rows: Float64Array, at: number): number {
+  let lastNs = rows[at - ROW_LENGTH]!;
+  for (const end = rows.length; at < end; at += ROW_LENGTH) {
+    const startNs = rows[at]!;
+    if (startNs < lastNs) break;
+    lastNs = startNs;
+  }
+  return at;
+}
+
 /** Sorts rows that are nearly in place. Returns the bounds of the stretches that are then sorted. */
 function sortLocally(rows: Float64Array): number[] {
   const bounds = [0];
   let first = 0;
   for (let at = ROW_LENGTH; at < rows.length; at += ROW_LENGTH) {
+    at = endOfSorted(rows, at);
+    if (at === rows.length) break;
     const startNs = rows[at]!;
-    if (rows[at - ROW_LENGTH]! <= startNs) continue;
     if (at - MAX_MOVE_CELLS >= first && rows[at - MAX_MOVE_CELLS]! > startNs) {
       bounds.push((first = at));
       continue;
@@ -69,6 +87,16 @@ function sortLocally(rows: Float64Array): number[] {
   return bounds;
 }
 
+/** The first row from `low` up to `high` that starts after `startNs`, or else `high`. */
+function firstAfter(rows: Float64Array, low: number, high: number, startNs: number): number {
+  while (low < high) {
+    const middle = low + (((high - low) / ROW_LENGTH) >> 1) * ROW_LENGTH;
+    if (rows[middle]! > startNs) high = middle;
+    else low = middle + ROW_LENGTH;
+  }
+  return low;
+}
+
 /**
  * Merges `added` into the rows of `into` from `first` up to `end`, and the room after them. It works
  * from the back, so that only the rows that the new ones overlap are moved.
@@ -84,11 +112,17 @@ export function mergeRows(
   let at = added.length - ROW_LENGTH;
   if (shiftNs === 0) {
     // The rows that come after all old ones are copied in one go.
-    while (at >= 0 && (old < first || added[at]! >= into[old]!)) at -= ROW_LENGTH;
+    at = firstAfter(added, 0, added.length, old < first ? -Infinity : into[old]!) - ROW_LENGTH;
     into.set(added.subarray(at + ROW_LENGTH), end + at + ROW_LENGTH);
   }
   for (let to = end + at; at >= 0; at -= ROW_LENGTH, to -= ROW_LENGTH) {
     const startNs = added[at]! + shiftNs;
+    if (old - LONG_MOVE_CELLS >= first && into[old - LONG_MOVE_CELLS]! > startNs) {
+      const from = firstAfter(into, first, old - LONG_MOVE_CELLS, startNs);
+      into.copyWithin(from + to - old, from, old + ROW_LENGTH);
+      to -= old + ROW_LENGTH - from;
+      old = from - ROW_LENGTH;
+    }
     for (; old >= first && into[old]! > startNs; old -= ROW_LENGTH, to -= ROW_LENGTH) {
       into[to] = into[old]!;
       into[to + 1] = into[old + 1]!;

@@ -9,8 +9,9 @@ export interface Run {
 }
 
 const CHUNK_CELLS = 8192 * ROW_LENGTH;
-/** The newest rows stay together, as batches that come soon after may belong among them. */
-const MAX_OPEN_CELLS = 3 * CHUNK_CELLS;
+/** Up to this many of the newest stay together, as later batches may belong among them. */
+const KEPT_CELLS = 2.5 * CHUNK_CELLS;
+const MAX_OPEN_CELLS = 5 * CHUNK_CELLS;
 const MAX_SPARE_CHUNKS = 64;
 /** A time, a shift and a duration up to these add up exactly. */
 const MAX_OFFSET_NS = 2 ** 52;
@@ -58,13 +59,13 @@ export class Runs {
 
   private makeRoom(open: Run, cells: number): void {
     let kept = open.rows.subarray(open.next);
-    if (kept.length + cells > MAX_OPEN_CELLS) {
+    while (kept.length + cells > KEPT_CELLS && kept.length > CHUNK_CELLS) {
       const rows = spareChunks.pop() ?? new Float64Array(CHUNK_CELLS);
       rows.set(kept.subarray(0, CHUNK_CELLS));
       this.all.push({ baseNs: open.baseNs, rows, next: 0 });
       kept = kept.subarray(CHUNK_CELLS);
     }
-    const wanted = Math.min(2 * (kept.length + cells), MAX_OPEN_CELLS);
+    const wanted = Math.min(3 * (kept.length + cells), MAX_OPEN_CELLS);
     if (wanted > this.room.length) this.room = new Float64Array(wanted);
     this.room.set(kept);
     open.rows = this.room.subarray(0, kept.length);

@@ -171,6 +171,7 @@ export class BurstBudget {
     const { fates } = this;
     const { startNs } = rows.columns;
     const cursor = this.cursorOf(rows);
+    if ('extent' in rows && rows.extent && cursor.isAllLate(rows.extent)) return 0;
     const changed = new Set<Burst>();
     let last: Burst | undefined;
     for (let row = 0; row < rows.count; row++) {

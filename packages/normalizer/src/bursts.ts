@@ -1,3 +1,4 @@
+import type { Extent } from '@warpwatch/records';
 import { SECOND_NS, SecondClock } from './seconds';
 
 /** How much is remembered of past seconds, counted in start times. */
@@ -92,6 +93,12 @@ export class BurstCursor {
     baseNs: bigint,
   ) {
     this.clock = new SecondClock(baseNs);
+  }
+
+  /** Whether all of it lies in one second, past the cutoff. */
+  isAllLate({ firstNs, lastNs }: Extent): boolean {
+    const { cutoffNs } = this.seek(firstNs);
+    return firstNs - this.fromNs > cutoffNs && lastNs - this.fromNs < SECOND_NS;
   }
 
   /** The first row from `row` on that is not in the last `seek`'s second, past its cutoff. */

@@ -1,15 +1,13 @@
 import { nvidiaOccupancy } from '@warpwatch/kernels';
+import { SHARED_BYTES_LIMIT, THREADS_LIMIT } from './cell-layout';
 
 const SLOT_BITS = 9;
 const SLOTS = 1 << SLOT_BITS;
 const MAX_SHAPES = SLOTS / 2;
-// Each is past anything that can be launched.
-const THREADS_LIMIT = 1 << 11;
-const SHARED_BYTES_LIMIT = 1 << 30;
 
 /**
- * Remembers the occupancy of each shape of block on one GPU. Every kernel record is looked up, and
- * a shape is too wide for a small integer, which makes a Map slow.
+ * Remembers the occupancy of each shape of block on one GPU. A name that changes shape is looked up
+ * each time, and a shape is too wide for a small integer, which makes a Map slow.
  */
 export class OccupancyTable {
   /** Threads and registers. 0 marks a free slot. */

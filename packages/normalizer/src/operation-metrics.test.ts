@@ -28,7 +28,7 @@ test('each duration is in the first bucket that holds it, whatever the span budg
   const nearBoundary = fc
     .tuple(fc.constantFrom(...boundaries), fc.integer({ min: -1, max: 1 }))
     .map(([seconds, offNs]) => Math.round(seconds * 1e9) + offNs);
-  const durations = fc.array(fc.oneof(nearBoundary, fc.nat()), { minLength: 1 });
+  const durations = fc.array(fc.oneof(nearBoundary, fc.nat(), fc.nat(2 ** 35)), { minLength: 1 });
   fc.assert(
     fc.property(durations, (durationsNs) => {
       const rows = durationsNs.map((durationNs) => ({ durationNs }));

@@ -13,7 +13,7 @@ import {
   type Point,
 } from '@warpwatch/telemetry';
 import { Durations } from './durations';
-import { KernelFold, KernelSeries } from './kernel-series';
+import { KernelFold, KernelSeries, KernelTotals } from './kernel-series';
 import { ownerOf, Shares } from './shares';
 import { directionName } from './templates';
 import { Lanes, LINGER_MS, OTHER, OTHER_WORKLOAD, workloadOf, type Workload } from './workload';
@@ -36,6 +36,7 @@ interface Group {
   readonly owner: string;
   readonly sinceMs: number;
   readonly kernels: Map<string, KernelSeries>;
+  readonly kernelTotals: KernelTotals;
   readonly transfers: Map<string, TransferSeries>;
   names: number;
   lanes: number;
@@ -58,7 +59,7 @@ export class OperationMetrics implements MetricSource {
   private readonly lanes = new Lanes<Lane>((process, gpu) => {
     const group = this.groupFor(workloadOf(process, gpu), ownerOf(process));
     group.lanes++;
-    const kernels = new KernelFold((names, id) => {
+    const kernels = new KernelFold(group.kernelTotals, (names, id) => {
       const { name, kernelClass } = kernelInfoAt(names, id);
       return this.kernelSeries(group, name, kernelClass);
     });
@@ -83,9 +84,8 @@ export class OperationMetrics implements MetricSource {
     for (const { workload, sinceMs, kernels, transfers } of this.groups.values()) {
       for (const { kernelName, kernelClass, durations, meanOccupancy } of kernels.values()) {
         const labels = { ...workload, kernelName, kernelClass };
-        const { value } = durations;
-        const launches = value.counts.reduce((sum, count) => sum + count);
-        yield histogramPoint(KERNEL_DURATION, labels, value, sinceMs);
+        const launches = durations.counts.reduce((sum, count) => sum + count);
+        yield histogramPoint(KERNEL_DURATION, labels, durations, sinceMs);
         yield point(KERNEL_LAUNCHES, labels, launches, sinceMs);
         if (meanOccupancy !== null) yield point(KERNEL_OCCUPANCY, labels, meanOccupancy, sinceMs);
       }
@@ -131,7 +131,8 @@ export class OperationMetrics implements MetricSource {
       if (isFull) return this.kernelSeries(group, OTHER, kernelClass);
       group.names++;
     }
-    group.kernels.set(key, (series = new KernelSeries(kernelName, kernelClass)));
+    series = new KernelSeries(kernelName, kernelClass, group.kernelTotals);
+    group.kernels.set(key, series);
     return series;
   }
 
@@ -142,7 +143,12 @@ export class OperationMetrics implements MetricSource {
     if (workload !== OTHER_WORKLOAD && !this.workloads.take(owner)) {
       return this.groupFor(OTHER_WORKLOAD, OTHER);
     }
-    const series = { kernels: new Map(), transfers: new Map(), names: 0 };
+    const series = {
+      kernels: new Map(),
+      kernelTotals: new KernelTotals(),
+      transfers: new Map(),
+      names: 0,
+    };
     group = { workload, owner, sinceMs: Date.now(), ...series, lanes: 0, endedAtMs: 0 };
     this.groups.set(key, group);
     return group;

@@ -1,4 +1,4 @@
-import type { Batch } from '@warpwatch/records';
+import type { Batch, Column } from '@warpwatch/records';
 
 // Each name has a mark that about one in fifty of its operations passes. It rises by a bounded
 // step, so one outlier does not hide the next, and it follows a name whose work changes for good.
@@ -14,6 +14,9 @@ const FALL = 1 - 1 / 512;
 const MAX_NAMES = 1 << 17;
 const DIRECTION_VALUES = 256;
 
+/** One more, so that a mark of 0 can rise. */
+const risen = (markNs: number): number => markNs * RISE + 1;
+
 /** Knows how long the operations of one type, process and GPU usually take. */
 export class Outliers {
   private marksNs = new Float64Array(0);
@@ -26,23 +29,32 @@ export class Outliers {
     const keys = isKernel ? batch.columns.nameId : batch.columns.direction;
     const { count, columns } = batch;
     const { durationNs } = columns;
-    const { marksNs, seen } = this;
     let found: Uint8Array | null = null;
-    for (let row = 0; row < count; row++) {
+    for (let row = 0; (row = this.skipUsual(keys, durationNs, row, count)) < count; row++) {
       const key = keys[row]!;
-      if (key >= seen.length) continue;
-      const ns = durationNs[row]!;
-      const markNs = marksNs[key]!;
-      if (seen[key]! < LEARNING_OPERATIONS) this.learn(key, ns);
-      else if (ns <= markNs) marksNs[key] = markNs * FALL;
-      else {
-        // One more, so that a mark of 0 can rise.
-        marksNs[key] = markNs * RISE + 1;
-        if (ns >= MIN_OUTLIER_NS && ns > markNs * FACTOR)
-          (found ??= new Uint8Array(count))[row] = 1;
+      if (key >= this.seen.length) continue;
+      if (this.seen[key]! < LEARNING_OPERATIONS) {
+        this.learn(key, durationNs[row]!);
+        continue;
       }
+      (found ??= new Uint8Array(count))[row] = 1;
+      this.marksNs[key] = risen(this.marksNs[key]!);
     }
     return found;
+  }
+
+  /** Moves the marks, up to the first row that is an outlier or has none yet. */
+  private skipUsual(keys: Column, durationNs: Float64Array, row: number, count: number): number {
+    const { marksNs, seen } = this;
+    for (; row < count; row++) {
+      const key = keys[row]!;
+      if (key >= seen.length || seen[key]! < LEARNING_OPERATIONS) break;
+      const ns = durationNs[row]!;
+      const markNs = marksNs[key]!;
+      if (ns >= MIN_OUTLIER_NS && ns > markNs * FACTOR) break;
+      marksNs[key] = ns <= markNs ? markNs * FALL : risen(markNs);
+    }
+    return row;
   }
 
   /** A first run is often slow, so the second replaces it. */

@@ -1,5 +1,11 @@
-import { earlier, holdBatch, releaseBatch, type TracedProcess } from '@warpwatch/records';
-import type { Candidates } from './candidates';
+import {
+  earlier,
+  holdBatch,
+  releaseBatch,
+  type Extent,
+  type TracedProcess,
+} from '@warpwatch/records';
+import type { Candidates, Rows } from './candidates';
 
 export interface WaitingLimits {
   readonly processRows: number;
@@ -23,9 +29,9 @@ interface Line {
 /** An empty batch costs about as much as this many rows. */
 const MIN_WEIGHT = 32;
 
-function entryOf(candidates: Candidates): Entry {
-  const { rows } = candidates;
-  const { baseNs, count } = rows;
+function extentOf(rows: Rows): Extent {
+  if ('extent' in rows && rows.extent) return rows.extent;
+  const { count } = rows;
   const { startNs, durationNs } = rows.columns;
   let firstNs = Infinity;
   let lastNs = -Infinity;
@@ -35,6 +41,13 @@ function entryOf(candidates: Candidates): Entry {
     if (start < firstNs) firstNs = start;
     if (end > lastNs) lastNs = end;
   }
+  return { firstNs, lastNs };
+}
+
+function entryOf(candidates: Candidates): Entry {
+  const { rows } = candidates;
+  const { baseNs, count } = rows;
+  const { firstNs, lastNs } = extentOf(rows);
   const weight = Math.max(MIN_WEIGHT, rows.type === 'detail' ? rows.threadIds.length : count);
   const [firstStartNs, lastEndNs] = [baseNs + BigInt(firstNs), baseNs + BigInt(lastNs)];
   return { candidates, weight, firstStartNs, lastEndNs };

@@ -66,6 +66,12 @@ export const DIRECTIONS = [
 
 export type Direction = (typeof DIRECTIONS)[number];
 
+/** The first start and the last end among a batch's rows, after its `baseNs`. */
+export interface Extent {
+  readonly firstNs: number;
+  readonly lastNs: number;
+}
+
 /** Operations of one process on one GPU, in no particular order. Each column has `count` rows. */
 interface Operations {
   readonly process: TracedProcess;
@@ -73,6 +79,8 @@ interface Operations {
   /** Epoch nanoseconds exceed 2^53, so rows hold plain-number offsets from this. */
   readonly baseNs: bigint;
   readonly count: number;
+  /** From a source that has checked every row's times and name, so that later stages need not. */
+  readonly extent?: Extent | undefined;
 }
 
 export interface KernelBatch extends Operations {
@@ -137,7 +145,7 @@ export function filterRows<B extends { count: number; columns: Readonly<Record<s
     for (let i = 0; i < rows.length; i++) to[i] = from[rows[i]!]!;
     columns[name] = to;
   }
-  return { ...batch, count: rows.length, columns };
+  return { ...batch, count: rows.length, columns, ...('extent' in batch && { extent: undefined }) };
 }
 
 /** When the batch's last operation ends. */

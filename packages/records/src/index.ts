@@ -6,7 +6,7 @@ export {
   KERNEL_SCHEMA,
   TRANSFER_SCHEMA,
 } from './batch';
-export type { Batch, Column, Direction, KernelBatch, TransferBatch } from './batch';
+export type { Batch, Column, Direction, Extent, KernelBatch, TransferBatch } from './batch';
 export { detailValue, NO_INSTANT, TRACEPARENT_BYTES } from './detail';
 export type { DetailBatch, DetailField, DetailValue } from './detail';
 export { isBatch } from './events';

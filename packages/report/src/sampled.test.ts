@@ -55,7 +55,8 @@ test.each([
   ['and can go faster untraced', 10_000, 30, 45, 24 + 180],
   ['close ones lose only the gaps between them', 2000, 100, 100, 1200 * 0.6],
   ['queued ones lose nothing, as tracing made their gaps', 1250, 100, 100, 20 * 0.96 + 1180],
-  ['work that is unlike the bursts is mostly kept', 10_000, 30, 100, 24 + 1000 - 450 * 0.6],
+  ['work that is unlike the bursts is mostly kept', 10_000, 30, 90, 24 + 900 - 450 * 0.6],
+  ['and is kept whole if it fills the GPU, as a hang does', 10_000, 30, 99, 24 + 990],
   ['a standby is never corrected', 10_000, 30, 30, 24 + 300, 'standby'],
 ])('between bursts, %s', (_, periodNs, burstPercent, laterPercent, busyMs, reason = 'sampled') => {
   const { source, origin, push, pause, sample } = setUp();

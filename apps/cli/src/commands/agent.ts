@@ -3,6 +3,7 @@ import { startAggregator } from '@warpwatch/aggregator';
 import { InProcessBus } from '@warpwatch/bus';
 import { DEFAULT_SOCKET } from '@warpwatch/collector';
 import { addServiceRoutes, serve } from '@warpwatch/telemetry';
+import { keepHeapSmall } from '../heap';
 import { NATIVE_FOLDER } from '../installation';
 import type { Settings } from '../settings/declared';
 import { createLog, createPublisher, ordersOf, pipelineOptions, untilStopped } from '../wiring';
@@ -15,6 +16,7 @@ const DEFAULTS = {
 } satisfies Settings;
 
 export async function agent(given: Settings, flags: { record?: string }): Promise<void> {
+  keepHeapSmall();
   const settings = { ...DEFAULTS, ...given };
   const stopped = untilStopped();
   const log = createLog();

@@ -72,7 +72,7 @@ export class SampleGate implements RecordSink {
   poll(): void {
     if (this.hasEnded) return;
     this.deliverReadings();
-    this.releaseReady();
+    this.releaseReady(this.source.clock.monotonicNs - MAX_WAIT_NS);
   }
 
   /** Delivers everything that waits. */
@@ -90,7 +90,8 @@ export class SampleGate implements RecordSink {
     this.waiting.push({ event, cameNs: replaced?.cameNs ?? this.source.clock.monotonicNs });
     // No sample follows an exit in a ring.
     if (event.type === 'exit' && this.source.isAbsent) return this.flush();
-    this.releaseReady();
+    // Only a poll gives up waiting: after a long sleep, the samples may be just ahead.
+    this.releaseReady(-1n);
   }
 
   private deliverReadings(): void {
@@ -142,10 +143,9 @@ export class SampleGate implements RecordSink {
     return false;
   }
 
-  private releaseReady(): void {
+  private releaseReady(overdueNs: bigint): void {
     for (let first = this.waiting[0]; first; first = this.waiting[0]) {
-      const isOverdue = this.source.clock.monotonicNs - first.cameNs >= MAX_WAIT_NS;
-      if (!isOverdue && this.awaitsSample(first.event.atNs)) return;
+      if (first.cameNs > overdueNs && this.awaitsSample(first.event.atNs)) return;
       if (first.event.type === 'exit') this.carryForward(first.event.atNs);
       this.releaseFirst();
     }
