@@ -76,9 +76,14 @@ export async function measureBusyAgent(
     agentRssMb: { value: agent.peakRssMb, meaning: 'its peak resident memory (goal: 200)' },
   };
   if (soak) {
-    await agent.coresDuring(seconds(runSeconds * (SOAK_LENGTHS - 1)));
-    const meaning = `the same after ${SOAK_LENGTHS} times as long`;
-    figures.soakRssMb = { value: agent.peakRssMb, meaning };
+    const half = SOAK_LENGTHS / 2;
+    await agent.coresDuring(seconds(runSeconds * (half - 1)));
+    figures.halfSoakRssMb = {
+      value: agent.peakRssMb,
+      meaning: `the same after ${half} times as long`,
+    };
+    await agent.coresDuring(seconds(runSeconds * half));
+    figures.soakRssMb = { value: agent.peakRssMb, meaning: `and after ${SOAK_LENGTHS} times` };
   }
   await Promise.all(writers.map((writer) => writer.finish()));
   if (writers.some(({ fullMs }) => fullMs > startedMs)) {
