@@ -3,3 +3,4 @@ export { InProcessBus } from './in-process';
 export type { KafkaOptions } from './kafka/link';
 export { KafkaPublisher } from './kafka/publisher';
 export { KafkaSubscriber } from './kafka/subscriber';
+export type { Replica } from './replica';

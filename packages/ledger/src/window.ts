@@ -1,3 +1,4 @@
+import type { Owner, Slice, ThrottleReason } from '@warpwatch/records';
 import type { HeldState, State } from './states';
 import type { StuckStream } from './stuck';
 
@@ -9,6 +10,30 @@ export interface Coverage {
   readonly tracedNs: number;
   /** Tracing was off on purpose, so this time's states are estimates, or `unknown`. */
   readonly pausedNs: number;
+}
+
+/** One kernel name's traced launches. */
+export interface KernelTime {
+  /** The readable name. */
+  readonly name: string;
+  readonly launches: number;
+  /** The sum of their durations. */
+  readonly totalNs: number;
+}
+
+/** How many kernel names a share lists, and how long each may be. */
+export const MAX_KERNEL_TIMES = 12;
+export const MAX_KERNEL_NAME_LENGTH = 160;
+
+/** What NVML said of a window. What it did not say is absent. */
+export interface DeviceFigures {
+  /** GPM's activity of multiprocessors and tensor cores, times the time that GPM covered. */
+  readonly gpm?:
+    { readonly coveredNs: number; readonly smNs: number; readonly tensorNs: number } | undefined;
+  /** Time with clocks held down. Reasons can overlap, and those with no time are left out. */
+  readonly throttledNs?: Readonly<Partial<Record<ThrottleReason, number>>> | undefined;
+  /** At most 16. */
+  readonly xids?: readonly number[] | undefined;
 }
 
 /** One job's part of a window. All durations are whole nanoseconds. */
@@ -28,6 +53,14 @@ export interface JobShare {
   readonly kernels: number;
   /** Absent if the job was never paused. */
   readonly coverage?: Coverage | undefined;
+  /** Shares differ in job, rank or owner. */
+  readonly owner?: Owner | undefined;
+  /** Traced time in which one of its collectives ran, even beside other work. Absent if 0. */
+  readonly collectiveNs?: number | undefined;
+  /** Traced idle time in long gaps that ended with a copy from the host. Absent if 0. */
+  readonly inputWaitNs?: number | undefined;
+  /** Its longest kernels since the last share that had these. To save bytes, that is once a minute. */
+  readonly kernelTimes?: readonly KernelTime[] | undefined;
 }
 
 /** Ten seconds of one GPU. It is published once, and never changes. */
@@ -55,6 +88,14 @@ export interface GpuWindow {
   readonly coverage?: Coverage | undefined;
   /** The streams that are stuck at the window's end. Absent if there are none. */
   readonly stuck?: readonly StuckStream[] | undefined;
+  /** Its times are the slice's own. Totals wider than one GPU weight them by its fraction. */
+  readonly slice?: Slice | undefined;
+  readonly device?: DeviceFigures | undefined;
+  /**
+   * `always`: the agent reports this GPU whoever holds it, so silence after this window is `unknown`
+   * time. `farewell`: it did, and stops here on purpose. Absent: it reports only held time.
+   */
+  readonly watch?: 'always' | 'farewell' | undefined;
 }
 
 export function windowCoverage({

@@ -10,6 +10,31 @@ export interface Gpu {
   readonly architecture: string | null;
 }
 
+/**
+ * Who pays. It comes from the kernel, the scheduler and the operator, never from the process.
+ * What is not known is absent. Its strings are users' text.
+ */
+export interface Owner {
+  /** The job's name is not the process's own word. Otherwise its job is given no cost. */
+  readonly isJobVerified?: boolean | undefined;
+  readonly namespace?: string | undefined;
+  readonly pod?: string | undefined;
+  readonly container?: string | undefined;
+  /** The pod's topmost controller, as in `Deployment/chat`. */
+  readonly workload?: string | undefined;
+  /** Slurm's user, or the uid of a process outside any pod. */
+  readonly user?: string | undefined;
+  /** The labels that the operator chose, such as `team`, and Slurm's `account`. */
+  readonly labels?: Readonly<Record<string, string>> | undefined;
+}
+
+/** Someone who can hold a GPU: a process, or a pod or Slurm job that was given one. */
+export interface Holder {
+  readonly job: string;
+  readonly rank: number | null;
+  readonly owner: Owner;
+}
+
 /** A process that uses GPUs. Its strings are users' text. */
 export interface TracedProcess {
   /** Unique across nodes and time, unlike the pid. */
@@ -20,6 +45,8 @@ export interface TracedProcess {
   readonly executable: string;
   readonly job: string;
   readonly rank: number | null;
+  /** Absent in files, and where nothing but its own word is known. */
+  readonly owner?: Owner | undefined;
   /** The W3C trace context that the process was started with, unchecked. */
   readonly traceparent: string | null;
   /** Only in a replay, and never stored: the id that stands for a UUID inside a record's fields. */

@@ -18,3 +18,6 @@ export { RecordingWriter } from './recording/writer';
 export { PAUSES, UNKNOWN_STREAM } from './events';
 export type { Resume, Sample, Stall } from './events';
 export { earlier, later } from './instants';
+export { THROTTLE_REASONS } from './device';
+export type { DeviceProcess, DeviceReading, Identities, Slice, ThrottleReason } from './device';
+export type { Holder, Owner } from './identity';

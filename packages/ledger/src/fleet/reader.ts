@@ -1,0 +1,85 @@
+// The questions that the fleet's figures answer. Every answer is plain JSON.
+import type { GpuEvidence, JobEvidence } from '../findings/evidence';
+import type { State } from '../states';
+import type { ClusterView, GpuView, GroupView, JobView, NodeView, Periods } from './snapshot';
+import type { JobUsage } from './tally';
+
+export const PERIODS = ['total', 'recent', 'hour', 'day'] as const;
+
+export type Period = (typeof PERIODS)[number];
+
+/** The price of an hour of a whole GPU of that model, or null if it has none. */
+export type Pricing = (gpuModel: string | null) => number | null;
+
+/** What a list holds at each level. */
+export interface LevelViews {
+  readonly cluster: ClusterView;
+  readonly node: NodeView;
+  readonly model: GroupView & { readonly gpuModel: string | null };
+  readonly gpu: GpuView;
+  readonly job: JobView;
+  readonly namespace: Periods<JobUsage> & { readonly cluster: string; readonly namespace: string };
+  readonly user: Periods<JobUsage> & { readonly cluster: string; readonly user: string };
+  readonly label: Periods<JobUsage> & { readonly label: string; readonly value: string };
+}
+
+export type Level = keyof LevelViews;
+
+/** A level ignores the fields that its rows lack. */
+export type Filter = Readonly<
+  Partial<
+    Record<'cluster' | 'node' | 'gpuModel' | 'gpuUuid' | 'job' | 'namespace' | 'label', string>
+  >
+>;
+
+export interface ListQuery {
+  readonly filter?: Filter | undefined;
+  /** Largest first, and then by name. Without it, by cluster and name. */
+  readonly sort?:
+    | { readonly by: 'gpuHours' | 'idleGpuHours' | 'utilization'; readonly period: Period }
+    | undefined;
+  readonly offset: number;
+  readonly limit: number;
+  /** The most ranks to list for each job. Without it, all. */
+  readonly maxRanks?: number | undefined;
+}
+
+export interface Page<Item> {
+  /** Of all pages. */
+  readonly count: number;
+  readonly items: readonly Item[];
+}
+
+export interface KernelView {
+  readonly name: string;
+  readonly launches: number;
+  readonly totalNs: string;
+}
+
+export interface FoldCounts {
+  readonly counted: number;
+  /** By reason, whether the fold refused the window or the bus skipped the message. */
+  readonly skipped: Readonly<Record<string, number>>;
+  readonly evictedRows: number;
+}
+
+/** Reads the folds of all partitions as one fleet. `nowMs` is the epoch time. */
+export interface FleetReader {
+  readonly counts: FoldCounts;
+  fleet(nowMs: number): GroupView;
+  list<L extends Level>(level: L, query: ListQuery, nowMs: number): Page<LevelViews[L]>;
+  /** The longest first, in the fleet or in one job. */
+  kernels(filter: Pick<Filter, 'cluster' | 'job'>, limit: number): KernelView[];
+  /** Lazy, so that the caller can spread the work over turns of the event loop. */
+  jobEvidence(nowMs: number): Iterable<JobEvidence>;
+  gpuEvidence(nowMs: number): Iterable<GpuEvidence>;
+}
+
+/** On each view, beside its periods. */
+export interface Counted {
+  /**
+   * Its total time, for counters: a function of the log alone that never falls as the log grows, even
+   * where a second report lowers `total`. It has no `unknown` time that is derived from silence.
+   */
+  readonly countersNs: Readonly<Partial<Record<State, string>>>;
+}
