@@ -1,4 +1,4 @@
-import type { GpuWindow } from '@warpwatch/ledger';
+import type { FoldFactory, GpuWindow, LogFold } from '@warpwatch/ledger';
 import type {
   PublisherStats,
   SubscriberStats,
@@ -6,8 +6,9 @@ import type {
   WindowPublisher,
   WindowSubscriber,
 } from './bus';
-import { Inbox } from './inbox';
+import { Inbox, type WindowSink } from './inbox';
 import { Outbox } from './outbox';
+import type { Replica } from './replica';
 
 /**
  * Both ends of the bus in one process. Windows are delivered within `publish`, or wait for
@@ -17,7 +18,7 @@ export class InProcessBus implements WindowPublisher, WindowSubscriber {
   readonly notReadyReason = null;
   private readonly outbox: Outbox;
   private readonly inbox: Inbox;
-  private onWindow: WindowHandler | undefined;
+  private sink: WindowSink | undefined;
 
   constructor(onWarning: (message: string) => void = () => undefined) {
     this.outbox = new Outbox(onWarning);
@@ -40,8 +41,23 @@ export class InProcessBus implements WindowPublisher, WindowSubscriber {
   }
 
   subscribe(onWindow: WindowHandler): void {
-    this.onWindow = onWindow;
+    this.sink = { add: onWindow, skip: () => undefined };
     this.deliver();
+  }
+
+  /** In place of `subscribe`. Its one fold is partition 0, which `onFold` gets once and which keeps changing. */
+  replica<Fold extends LogFold>(folds: FoldFactory<Fold>): Replica<Fold> {
+    return {
+      notReadyReason: null,
+      isExporter: true,
+      lagMessages: new Map([[0, 0]]),
+      start: (onFold) => {
+        const fold = (this.sink = folds.create());
+        this.deliver();
+        onFold(0, fold);
+      },
+      close: () => Promise.resolve(),
+    };
   }
 
   flush(timeoutMs: number): Promise<void> {
@@ -54,10 +70,10 @@ export class InProcessBus implements WindowPublisher, WindowSubscriber {
   }
 
   private deliver(): void {
-    const { outbox, onWindow } = this;
-    if (!onWindow) return;
+    const { outbox, sink } = this;
+    if (!sink) return;
     for (let batch = outbox.batch(); batch.length > 0; batch = outbox.batch()) {
-      for (const { value } of batch) this.inbox.take(value, Date.now(), onWindow);
+      for (const { value } of batch) this.inbox.take(value, Date.now(), sink);
       outbox.acknowledge();
     }
   }

@@ -1,5 +1,8 @@
-import type { SubscriberStats, WindowHandler } from './bus';
+import type { LogFold } from '@warpwatch/ledger';
+import type { SubscriberStats } from './bus';
 import { decodeWindow } from './message';
+
+export type WindowSink = Pick<LogFold, 'add' | 'skip'>;
 
 /** Checks and counts a subscriber's messages, and warns of the first that each reason skips. */
 export class Inbox {
@@ -13,13 +16,16 @@ export class Inbox {
     return { in: this.taken, delivered: this.delivered, skipped: { ...this.skipped } };
   }
 
-  take(message: Buffer | null, publishedMs: number, onWindow: WindowHandler): void {
+  take(message: Buffer | null, publishedMs: number, sink: WindowSink): void {
     const decoded = decodeWindow(message);
     if ('window' in decoded) {
-      onWindow(decoded.window, publishedMs);
+      sink.add(decoded.window, publishedMs);
       this.delivered++;
-    } else if (this.skipped[decoded.rejection]++ === 0) {
-      this.onWarning(`Skipped a message (${decoded.detail}). More like it are only counted.`);
+    } else {
+      sink.skip(decoded.rejection);
+      if (this.skipped[decoded.rejection]++ === 0) {
+        this.onWarning(`Skipped a message (${decoded.detail}). More like it are only counted.`);
+      }
     }
     this.taken++;
   }

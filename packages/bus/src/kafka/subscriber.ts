@@ -102,7 +102,8 @@ export class KafkaSubscriber implements WindowSubscriber {
         // The first fetch can start before the seek below.
         const position = this.positionOf(batch.partition);
         for (const { offset, value, timestamp } of batch.messages) {
-          if (BigInt(offset) >= position) this.inbox.take(value, Number(timestamp), onWindow);
+          const sink = { add: onWindow, skip: () => undefined };
+          if (BigInt(offset) >= position) this.inbox.take(value, Number(timestamp), sink);
         }
         return Promise.resolve();
       },
