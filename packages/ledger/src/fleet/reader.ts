@@ -50,6 +50,14 @@ export interface Page<Item> {
   readonly items: readonly Item[];
 }
 
+/** A row whose view is built only when asked for, which may be in a later turn of the event loop. */
+export interface LazyRow<View> {
+  /** Tells it from the other rows of its level. */
+  readonly key: string;
+  readonly stale: boolean;
+  view(): View;
+}
+
 export interface KernelView {
   readonly name: string;
   readonly launches: number;
@@ -68,6 +76,14 @@ export interface FleetReader {
   readonly counts: FoldCounts;
   fleet(nowMs: number): GroupView;
   list<L extends Level>(level: L, query: ListQuery, nowMs: number): Page<LevelViews[L]>;
+  /** Every row that `list` would page through, in one order: for whole lists, and for metrics. */
+  rows<L extends Level>(
+    level: L,
+    query: Omit<ListQuery, 'offset' | 'limit'>,
+    nowMs: number,
+  ): readonly LazyRow<LevelViews[L]>[];
+  /** `countersNs`, summed over all rows of a level, without building their views. */
+  levelCountersNs(level: Level): Counted['countersNs'];
   /** The longest first, in the fleet or in one job. */
   kernels(filter: Pick<Filter, 'cluster' | 'job'>, limit: number): KernelView[];
   /** Lazy, so that the caller can spread the work over turns of the event loop. */
