@@ -19,3 +19,8 @@ export { FleetFold } from './fleet/fold';
 export type { FleetSnapshot, GpuView, JobView, Periods } from './fleet/snapshot';
 export type { JobUsage, Usage } from './fleet/tally';
 export type { FoldFactory, LogFold } from './fleet/log-fold';
+export type { GpuEvidence, JobEvidence, RankEvidence } from './findings/evidence';
+export { FINDING_TYPES } from './findings/finding';
+export type { Finding, FindingType } from './findings/finding';
+export { gpuFindings, mergeSilences } from './findings/gpus';
+export { jobFindings } from './findings/jobs';
