@@ -1,8 +1,7 @@
 // The questions that the fleet's figures answer. Every answer is plain JSON.
 import type { GpuEvidence, JobEvidence } from '../findings/evidence';
-import type { State } from '../states';
-import type { ClusterView, GpuView, GroupView, JobView, NodeView, Periods } from './snapshot';
-import type { JobUsage } from './tally';
+import type { ClusterView, GpuView, GroupView, JobUsage, JobView } from './views';
+import type { NodeView, Periods } from './views';
 
 export const PERIODS = ['total', 'recent', 'hour', 'day'] as const;
 
@@ -89,13 +88,4 @@ export interface FleetReader {
   /** Lazy, so that the caller can spread the work over turns of the event loop. */
   jobEvidence(nowMs: number): Iterable<JobEvidence>;
   gpuEvidence(nowMs: number): Iterable<GpuEvidence>;
-}
-
-/** On each view, beside its periods. */
-export interface Counted {
-  /**
-   * Its total time, for counters: a function of the log alone that never falls as the log grows, even
-   * where a second report lowers `total`. It has no `unknown` time that is derived from silence.
-   */
-  readonly countersNs: Readonly<Partial<Record<State, string>>>;
 }
