@@ -1,79 +1,34 @@
-import {
-  type GpuWindow,
-  HELD_STATES,
-  MAX_STUCK_STREAMS,
-  STATES,
-  WINDOW_NS,
-  WINDOW_SECONDS,
-} from '@warpwatch/ledger';
+import { type GpuWindow, HELD_STATES, STATES, WINDOW_NS, WINDOW_SECONDS } from '@warpwatch/ledger';
 import { z } from 'zod';
+import { clipWindow } from './message-clip';
+import { MAX_NAME_LENGTH, WINDOW } from './message-schema';
 
 /** Adding a field needs no new version, since readers ignore fields that they don't know. */
 const MESSAGE_VERSION = 1;
 
 /** Half of what a broker takes by default. */
 export const MAX_MESSAGE_BYTES = 512 * 1024;
-const MAX_NAME_LENGTH = 1024;
+
+/** A crowded GPU's names are cut to the first of these lengths with which its message fits. */
+const TEXT_LENGTHS = [MAX_NAME_LENGTH, 256, 64, 16];
 
 export type Rejection = 'corrupt' | 'newer_version' | 'unbalanced';
 
 export type Decoded =
   { readonly window: GpuWindow } | { readonly rejection: Rejection; readonly detail: string };
 
-const name = z.string().max(MAX_NAME_LENGTH);
-const count = z.int().nonnegative();
-const durationNs = count.max(WINDOW_NS);
-const heldStates = {
-  compute: durationNs,
-  communication: durationNs,
-  transfer: durationNs,
-  untraced: durationNs,
-  idle: durationNs,
-};
-const coverage = z.object({ tracedNs: durationNs, pausedNs: durationNs }).optional();
-const stuckStream = z.object({
-  job: name,
-  rank: z.int().nullable(),
-  streamId: z.number(),
-  kernel: name,
-  sinceSeconds: z.number(),
-});
-
-const WINDOW: z.ZodType<GpuWindow> = z.object({
-  incarnation: name.min(1),
-  sequence: count,
-  cluster: name,
-  node: name,
-  gpuUuid: name.min(1),
-  gpuModel: name.nullable(),
-  startSeconds: count.refine((s) => s % WINDOW_SECONDS === 0, 'not on a window boundary'),
-  stateNs: z.object({ ...heldStates, free: durationNs, unknown: durationNs }),
-  smWeightedNs: durationNs.nullable(),
-  shares: z.array(
-    z.object({
-      job: name,
-      rank: z.int().nullable(),
-      heldNs: durationNs,
-      stateNs: z.object(heldStates),
-      smWeightedNs: durationNs.nullable(),
-      kernels: count.max(WINDOW_NS),
-      coverage,
-    }),
-  ),
-  coverage,
-  stuck: z.array(stuckStream).max(MAX_STUCK_STREAMS).optional(),
-});
-
-/** A workload chooses its job's name, which must not cost the GPU its window. */
-function withShortJob<Item extends { job: string }>(item: Item): Item {
-  return { ...item, job: item.job.slice(0, MAX_NAME_LENGTH) };
-}
-
+/** Over `MAX_MESSAGE_BYTES` only if the window's shares are too many even with short names. */
 export function encodeWindow(window: GpuWindow): Buffer {
-  const shares = window.shares.map(withShortJob);
-  const stuck = window.stuck?.map(withShortJob);
-  return Buffer.from(JSON.stringify({ version: MESSAGE_VERSION, ...window, shares, stuck }));
+  let json = '';
+  for (const textLength of TEXT_LENGTHS) {
+    json = JSON.stringify({ version: MESSAGE_VERSION, ...clipWindow(window, textLength) });
+    if (Buffer.byteLength(json) <= MAX_MESSAGE_BYTES) break;
+  }
+  return Buffer.from(json);
 }
+
+/** Decoding is the aggregator's hot path. An agent that only encodes never pays to compile. */
+let compiled: typeof WINDOW | undefined;
 
 export function decodeWindow(message: Buffer | null): Decoded {
   const corrupt = (detail: string): Decoded => ({ rejection: 'corrupt', detail });
@@ -93,13 +48,19 @@ export function decodeWindow(message: Buffer | null): Decoded {
   }
   if (version !== MESSAGE_VERSION) return corrupt('it has no known version');
 
-  const { data: window, error } = WINDOW.safeParse(json);
+  const { data: window, error } = (compiled ??= z.compile(WINDOW)).safeParse(json);
   if (error) return corrupt(`${error.issues[0]!.path.join('.')}: ${error.issues[0]!.message}`);
   const detail = findImbalance(window);
   return detail === null ? { window } : { rejection: 'unbalanced', detail };
 }
 
-function findImbalance({ stateNs, smWeightedNs, shares, coverage }: GpuWindow): string | null {
+function findImbalance({
+  stateNs,
+  smWeightedNs,
+  shares,
+  coverage,
+  device,
+}: GpuWindow): string | null {
   if (STATES.reduce((ns, state) => ns + stateNs[state], 0) !== WINDOW_NS) {
     return `its states don't sum to ${WINDOW_SECONDS} s`;
   }
@@ -107,6 +68,9 @@ function findImbalance({ stateNs, smWeightedNs, shares, coverage }: GpuWindow): 
     return 'its SM time exceeds its known time';
   if (coverage && coverage.tracedNs + coverage.pausedNs > WINDOW_NS) {
     return `its coverage is of more than ${WINDOW_SECONDS} s`;
+  }
+  if (device?.gpm && Math.max(device.gpm.smNs, device.gpm.tensorNs) > device.gpm.coveredNs) {
+    return 'its counters were active for longer than they were read';
   }
   for (const state of HELD_STATES) {
     if (shares.reduce((ns, share) => ns + share.stateNs[state], 0) > stateNs[state]) {
