@@ -1,0 +1,6 @@
+export { workloadCgroupIn } from './cgroup';
+export { IDENTITY_SOURCES } from './failures';
+export { startIdentities } from './identities';
+export type { Arrival, IdentitySettings, NodeIdentities } from './identities';
+export { claimedNumber, MAX_CLAIM_CHARS, selfDescribed } from './launchers';
+export { Proc } from './proc';
