@@ -32,7 +32,10 @@ export interface DeviceReading {
   /** Epoch nanoseconds. A GPU's readings come in order, never overlap, and leave a hole when NVML fails. */
   readonly atNs: bigint;
   readonly endNs: bigint;
-  /** The part of that time in which a kernel ran, from 0 to 100. */
+  /**
+   * The part of that time in which a kernel ran, from 0 to 100. For a slice, GPM's graphics engine
+   * activity is that figure. SM activity is not, so the ledger takes no state from it.
+   */
   readonly busyPercent: number | null;
   readonly processes: readonly DeviceProcess[] | null;
   /** The pods and Slurm jobs that were given it. Null while a source of those is failing. */
@@ -43,6 +46,11 @@ export interface DeviceReading {
   readonly throttleReasons: readonly ThrottleReason[] | null;
   /** The Xid errors of this interval. */
   readonly xids: readonly number[];
+  /**
+   * The driver answered, and no longer lists it, as when MIG is reconfigured. That is no failure, so
+   * it says farewell at `endNs`. Such a reading may have no length.
+   */
+  readonly isGone?: boolean | undefined;
 }
 
 /** Knows who is behind the node's processes and GPUs. No call waits or throws. */
