@@ -1,5 +1,6 @@
 import type { FastifyInstance } from 'fastify';
 import type { Logger } from 'pino';
+import { requireToken } from './bearer';
 import { PROMETHEUS_CONTENT_TYPE, renderPrometheus } from './prometheus';
 import type { MetricSource } from './source';
 
@@ -16,11 +17,15 @@ const LISTEN_FAILURES: Readonly<Record<string, string>> = {
   ENOTFOUND: 'the host name is unknown',
 };
 
-/** Serves the routes that `mount` adds. Rejects with one line if it can't listen. */
+/** Probes carry no token. */
+const OPEN_PATHS = ['/healthz', '/readyz'];
+
+/** Serves the routes that `mount` adds, behind `token`. Rejects with one line if it can't listen. */
 export async function serve(
   { host, port }: ListenAddress,
   log: Logger,
   mount: (server: FastifyInstance) => void,
+  token?: string,
 ): Promise<{ url: string; close(): Promise<void> }> {
   const { default: fastify } = await import('fastify');
   const server = fastify({ forceCloseConnections: true });
@@ -28,6 +33,7 @@ export async function serve(
     log.error({ err: error, url: request.url }, 'A request failed');
     done();
   });
+  if (token !== undefined) requireToken(server, token, OPEN_PATHS);
   mount(server);
   try {
     return { url: await server.listen({ host, port }), close: () => server.close() };
