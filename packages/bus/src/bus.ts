@@ -1,7 +1,7 @@
 import type { GpuWindow } from '@warpwatch/ledger';
 import type { Rejection } from './message';
 
-/** Counts of windows: `in` = `delivered` + `queued` + `dropped`. */
+/** Counts of windows: `in` = `delivered` + `queued` + `dropped`. `in` includes those found in a spool. */
 export interface PublisherStats {
   readonly in: number;
   readonly delivered: number;
@@ -15,10 +15,10 @@ export interface WindowPublisher {
   publish(windows: readonly GpuWindow[]): void;
   /**
    * Waits for the queue to empty. Rejects with a one-line cause if it doesn't in time, or if
-   * windows were dropped since the last flush.
+   * windows were dropped since the last flush. Windows that a spool keeps are no cause.
    */
   flush(timeoutMs: number): Promise<void>;
-  /** Drops what is still queued: flush first. */
+  /** Drops what is queued and not in a spool: flush first. */
   close(): Promise<void>;
   readonly stats: PublisherStats;
 }

@@ -1,6 +1,7 @@
 import type { GpuWindow } from '@warpwatch/ledger';
 import type { PublisherStats, WindowPublisher } from '../bus';
 import { Outbox } from '../outbox';
+import type { WindowQueue } from '../queue';
 import { type KafkaOptions, Link } from './link';
 import type { Session } from './session';
 
@@ -9,47 +10,46 @@ const ALL_REPLICAS = -1;
 /** Connects in the background, and queues until it has. */
 export class KafkaPublisher implements WindowPublisher {
   private readonly link: Link;
-  private readonly outbox: Outbox;
-  private wake: (() => void) | undefined;
 
-  constructor(options: KafkaOptions) {
+  /** It closes `queue`, which may be a spool. */
+  constructor(
+    options: KafkaOptions,
+    private readonly queue: WindowQueue = new Outbox(options.onWarning),
+  ) {
     this.link = new Link(options);
-    this.outbox = new Outbox(options.onWarning);
     void this.link.run((session) => this.send(session));
   }
 
   get stats(): PublisherStats {
-    return this.outbox.stats;
+    return this.queue.stats;
   }
 
   publish(windows: readonly GpuWindow[]): void {
-    for (const window of windows) this.outbox.add(window);
-    this.wake?.();
+    for (const window of windows) this.queue.add(window);
   }
 
   flush(timeoutMs: number): Promise<void> {
-    return this.outbox.flush(timeoutMs, () => this.link.trouble);
+    return this.queue.flush(timeoutMs, () => this.link.trouble);
   }
 
-  close(): Promise<void> {
+  async close(): Promise<void> {
     this.link.close();
-    this.outbox.close();
-    this.wake?.();
-    return Promise.resolve();
+    this.queue.onReady();
+    await this.queue.close();
   }
 
   /** One request at a time keeps each GPU's windows in order. */
   private async send(session: Session): Promise<void> {
-    const { link, outbox } = this;
+    const { link, queue } = this;
     const producer = await session.producer();
     while (!link.closed) {
-      const messages = outbox.batch();
+      const messages = queue.batch();
       if (messages.length > 0) {
         await producer.send({ topic: link.topic, messages, acks: ALL_REPLICAS });
-        outbox.acknowledge();
+        queue.acknowledge();
         link.succeeded();
       } else {
-        await new Promise<void>((resolve) => (this.wake = resolve));
+        await new Promise<void>((resolve) => (queue.onReady = resolve));
       }
     }
   }
