@@ -7,8 +7,8 @@ export const MAX_CHUNK_BYTES = 512 * 1024;
 export interface LogFold {
   /** `publishedMs` is the log's own timestamp of the message, in epoch milliseconds. */
   add(window: GpuWindow, publishedMs: number): void;
-  /** Counts a message that held no valid window. */
-  skip(reason: string): void;
+  /** Counts a message that held no valid window, or `count` that `expired` before they were read. */
+  skip(reason: string, count?: number): void;
   /**
    * Its whole state, in chunks of at most `MAX_CHUNK_BYTES`, which nobody changes afterwards. One that
    * is as it was last time, or as it was restored, is the same object, and need not be sent again.
