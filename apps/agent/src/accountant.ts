@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { WindowPublisher } from '@warpwatch/bus';
 import { Ledger, STATES, windowCoverage, type GpuWindow, type State } from '@warpwatch/ledger';
-import type { RecordEvent, RecordSink } from '@warpwatch/records';
+import type { DeviceReading, RecordEvent, RecordSink } from '@warpwatch/records';
 import {
   balancePoints,
   GPU_HELD_TIME,
@@ -30,6 +30,8 @@ interface GpuTotals {
 
 /** One node's ledger, connected to the bus. */
 export interface NodeLedger extends RecordSink {
+  /** From its first reading on, a GPU gets every window, whoever holds it. */
+  observe(reading: DeviceReading): void;
   /** Publishes the windows that have become final. Give `nowNs` when live. */
   publishDue(nowNs?: bigint): void;
   /** Publishes the rest. */
@@ -56,6 +58,7 @@ export class Accountant implements MetricSource {
         ledger.push(event);
         this.memorySizes.push(event);
       },
+      observe: (reading) => ledger.observe(reading),
       publishDue: (nowNs) => this.publish(ledger.collect(nowNs)),
       finish: () => this.publish(ledger.finish()),
     };

@@ -7,6 +7,7 @@ export { Ledger } from './ledger';
 export type { LedgerOptions } from './ledger';
 export { MAX_STUCK_STREAMS, stuckStream } from './stuck';
 export type { StuckStream } from './stuck';
+export { shareKey } from './share-key';
 export { isPause } from './tenant';
 export { Tally } from './tally';
 export { Timeline } from './timeline';

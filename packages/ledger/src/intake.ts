@@ -2,6 +2,7 @@ import {
   earlier,
   isBatch,
   type Batch,
+  type DeviceReading,
   type Gpu,
   type RecordEvent,
   type RecordSink,
@@ -133,6 +134,10 @@ export class Intake<Account extends GpuAccount> implements RecordSink {
     }
   }
 
+  observe(reading: DeviceReading): void {
+    this.accountOf(reading.gpu.uuid, reading.gpu)?.timeline.observe(reading);
+  }
+
   /** Drops an account that no living process holds, and that has nothing queued. */
   forget(gpuId: string): void {
     this.counts.folded += this.accounts.get(gpuId)?.timeline.folded ?? 0;
@@ -164,15 +169,19 @@ export class Intake<Account extends GpuAccount> implements RecordSink {
     return member;
   }
 
+  /** Undefined if there is no room for another. */
+  private accountOf(gpuId: string, gpu: Gpu): Account | undefined {
+    const { accounts } = this;
+    if (!accounts.has(gpuId) && accounts.size < MAX_GPUS) {
+      accounts.set(gpuId, this.openAccount(gpuId, gpu));
+    }
+    return accounts.get(gpuId);
+  }
+
   private join(member: Member<Account>, gpu: Gpu, holdNs: bigint): Account | undefined {
     const { clock } = member;
-    const gpuId = gpuIdOf(clock.process, gpu);
-    let account = this.accounts.get(gpuId);
-    if (!account) {
-      if (this.accounts.size >= MAX_GPUS) return undefined;
-      account = this.openAccount(gpuId, gpu);
-      this.accounts.set(gpuId, account);
-    }
+    const account = this.accountOf(gpuIdOf(clock.process, gpu), gpu);
+    if (!account) return undefined;
     account.timeline.hold(clock, gpu, holdNs);
     if (!member.accounts.has(account)) {
       member.accounts.add(account);
@@ -231,7 +240,7 @@ export class Intake<Account extends GpuAccount> implements RecordSink {
       if (account.timeline.backlog < this.limits.compactAt) continue;
       // Any living process counts, since one that holds another GPU may take this one too.
       const safeNs = earlier(slowestNs(this.living), earlier(clock.reportedNs, this.nowNs));
-      account.settle(account.timeline.sampleEdgeNs(safeNs - ATTACH_GRACE_NS));
+      account.settle(account.timeline.earlyEdgeNs(safeNs - ATTACH_GRACE_NS));
     }
   }
 }

@@ -19,25 +19,31 @@ export function marginNs(gapNs: number): number {
   return gapNs < KERNEL_MARGIN_NS ? gapNs : KERNEL_MARGIN_NS;
 }
 
-/** Counts a share as holding the GPU while any of its processes holds it or runs on it. */
-export class Presence {
+/** Adds up the time in which there is at least one reason to count. */
+export class Stopwatch {
+  totalNs = 0;
   private reasons = 0;
   private sinceNs = 0;
-
-  constructor(private readonly share: ShareTally) {}
 
   enter(nowNs: number): void {
     if (this.reasons++ === 0) this.sinceNs = nowNs;
   }
 
   leave(nowNs: number): void {
-    if (--this.reasons === 0) this.share.heldNs += nowNs - this.sinceNs;
+    if (--this.reasons === 0) this.totalNs += nowNs - this.sinceNs;
   }
 
   /** As if it entered, and left `lengthNs` later. */
   visit(lengthNs: number): void {
-    if (this.reasons === 0) this.share.heldNs += lengthNs;
+    if (this.reasons === 0) this.totalNs += lengthNs;
   }
+}
+
+/** A share's times that are a union over its processes. */
+export class Presence {
+  /** Runs while any of them holds the GPU or runs on it. */
+  readonly held = new Stopwatch();
+  readonly collectives = new Stopwatch();
 }
 
 /** What one process is running at the sweep's present, and the time charged to it so far. */

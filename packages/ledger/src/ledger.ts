@@ -1,11 +1,17 @@
-import { earlier, later, type RecordEvent, type RecordSink } from '@warpwatch/records';
+import {
+  earlier,
+  later,
+  type DeviceReading,
+  type RecordEvent,
+  type RecordSink,
+} from '@warpwatch/records';
 import { NEVER_NS, SECOND_NS } from './instants';
 import { ATTACH_GRACE_NS, Intake, MAX_GPUS, type BacklogLimits, type LedgerStats } from './intake';
 import { Tally } from './tally';
 import { WINDOW_NS, type GpuWindow } from './window';
 import { WindowAccount } from './window-account';
 
-/** How long after its end a window waits for a process that has not reported. */
+/** How long after its end a window waits for a process that has not reported, or for its readings. */
 const DEADLINE_NS = 45n * SECOND_NS;
 
 export interface LedgerOptions {
@@ -15,7 +21,7 @@ export interface LedgerOptions {
   readonly backlogLimits?: BacklogLimits;
 }
 
-/** Folds one agent's records into windows. It does no I/O, and reads no clock. */
+/** Folds one agent's records and readings into windows. It does no I/O, and reads no clock. */
 export class Ledger implements RecordSink {
   private readonly intake: Intake<WindowAccount>;
   /** How often accounts were forgotten, how far those had settled, and what they had skipped. */
@@ -45,6 +51,11 @@ export class Ledger implements RecordSink {
     this.intake.push(event);
   }
 
+  /** From its first reading on, a GPU gets every window, whoever holds it. */
+  observe(reading: DeviceReading): void {
+    this.intake.observe(reading);
+  }
+
   /** The windows that have become final. Give `nowNs` when live; a replay goes by events alone. */
   collect(nowNs?: bigint): GpuWindow[] {
     this.intake.nowNs = nowNs ?? NEVER_NS;
@@ -66,8 +77,9 @@ export class Ledger implements RecordSink {
 
   /** Every window that is left, at shutdown. */
   finish(): GpuWindow[] {
-    return [...this.intake.accounts.values()].flatMap((account) => {
-      account.timeline.close();
+    const { accounts, nowNs } = this.intake;
+    return [...accounts.values()].flatMap((account) => {
+      account.timeline.close(nowNs === NEVER_NS ? undefined : nowNs);
       return account.publish(NEVER_NS);
     });
   }

@@ -1,8 +1,17 @@
 import { fillableSms, kernelInfoAt } from '@warpwatch/kernels';
-import type { Batch, KernelBatch, TransferBatch } from '@warpwatch/records';
-import { COMMUNICATION, COMPUTE, FILL_SHIFT, ROW_LENGTH, TAG_LIMIT, TRANSFER } from './row-layout';
+import { DIRECTIONS, type Batch, type KernelBatch, type TransferBatch } from '@warpwatch/records';
+import {
+  COMMUNICATION,
+  COMPUTE,
+  FILL_SHIFT,
+  FROM_HOST,
+  ROW_LENGTH,
+  TAG_LIMIT,
+  TRANSFER,
+} from './row-layout';
 
 const MAX_FILL = (TAG_LIMIT >> FILL_SHIFT) - 1;
+const HOST_TO_DEVICE = DIRECTIONS.indexOf('host_to_device');
 
 /** How far insertion may move a row. Merging is cheaper for longer ways. */
 const MAX_MOVE_CELLS = 32 * ROW_LENGTH;
@@ -40,11 +49,11 @@ function writeKernels(rows: Float64Array, { count, names, gpu, columns }: Kernel
 }
 
 function writeTransfers(rows: Float64Array, { count, columns }: TransferBatch): void {
-  const { startNs, durationNs } = columns;
+  const { startNs, durationNs, direction } = columns;
   for (let i = 0, at = 0; i < count; i++) {
     rows[at++] = startNs[i]!;
     rows[at++] = startNs[i]! + durationNs[i]!;
-    rows[at++] = TRANSFER;
+    rows[at++] = direction[i] === HOST_TO_DEVICE ? TRANSFER | FROM_HOST : TRANSFER;
   }
 }
 

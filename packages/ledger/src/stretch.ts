@@ -3,6 +3,8 @@ import {
   COMMUNICATION,
   CONTINUED,
   FILL_SHIFT,
+  FROM_HOST,
+  MIN_INPUT_WAIT_NS,
   ROW_LENGTH,
   STATE_MASK,
   TRANSFER,
@@ -45,10 +47,14 @@ function lastOfChain(rows: Float64Array, first: number, limitNs: number): number
   return first;
 }
 
-/** Adds up the run's next rows that end before `untilNs`, for as long as they are simple. Rows are `shiftNs` behind the sweep's clock. */
+/**
+ * Adds up the run's next rows that end before `untilNs`, for as long as they are simple. A copy that
+ * ends a wait for input is not. Rows are `shiftNs` behind the sweep's clock.
+ */
 export function takeStretch(
   { rows, next: first }: Run,
   shiftNs: number,
+  quietSinceNs: number,
   untilNs: number,
   lane: Lane,
   smCount: number,
@@ -79,11 +85,14 @@ export function takeStretch(
       filledSmNs += overlapNs * Math.min(fill, smCount - nextFill);
       lengthNs -= overlapNs;
     }
-    busyNs += lengthNs;
     if ((tag & STATE_MASK) === TRANSFER) {
+      const sinceNs = at === first ? quietSinceNs - shiftNs : rows[at - ROW_LENGTH + 1]!;
+      if (startNs - sinceNs >= MIN_INPUT_WAIT_NS && tag & FROM_HOST) break;
+      busyNs += lengthNs;
       transferNs += lengthNs;
       continue;
     }
+    busyNs += lengthNs;
     if ((tag & STATE_MASK) === COMMUNICATION) communicationNs += lengthNs;
     if (tag >> FILL_SHIFT === 0) unsizedNs += lengthNs;
     kernels++;

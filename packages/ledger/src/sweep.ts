@@ -1,10 +1,12 @@
 import { MinHeap } from './heap';
-import { FILLED_SM, Lane, MARGIN, marginNs, Presence, UNSIZED } from './lane';
+import { FILLED_SM, Lane, MARGIN, marginNs, Presence, Stopwatch, UNSIZED } from './lane';
 import {
   COMMUNICATION,
   COMPUTE,
   CONTINUED,
   FILL_SHIFT,
+  FROM_HOST,
+  MIN_INPUT_WAIT_NS,
   ROW_LENGTH,
   STATE_MASK,
   TAG_LIMIT,
@@ -20,6 +22,9 @@ export interface Party {
   readonly runs: readonly Run[];
 }
 
+/** Whether a stretch of time has traced holders, and all of their records. */
+export type Sight = 'seen' | 'blind' | 'unheld';
+
 interface Cursor {
   readonly run: Run;
   readonly party: number;
@@ -33,7 +38,12 @@ interface Cursor {
 export class Sweep {
   /** Operations that have started, not counting those continued from an earlier sweep. */
   started = 0;
+  /** Since when the records show that nothing ran. Infinity before the holders' first operation. */
+  quietSinceNs = Infinity;
+  private sight: Sight = 'unheld';
   private nowNs = 0;
+  private readonly presences = new Map<ShareTally, Presence>();
+  private readonly collectives = new Stopwatch();
   private readonly lanes: Lane[];
   private readonly cursors: Cursor[] = [];
   /** The next start of each cursor. */
@@ -53,8 +63,7 @@ export class Sweep {
     private readonly smCount: number,
     private readonly tally: Tally,
   ) {
-    const presences = new Map(parties.map(({ share }) => [share, new Presence(share)]));
-    this.lanes = parties.map(({ share }) => new Lane(share, presences.get(share)!));
+    this.lanes = parties.map(({ share }) => new Lane(share, this.presenceOf(share)));
     this.active = [...this.lanes];
     parties.forEach(({ runs }, party) => {
       for (const run of runs) {
@@ -65,12 +74,12 @@ export class Sweep {
     });
   }
 
-  hold(party: number): void {
-    this.lanes[party]!.presence.enter(this.nowNs);
+  hold(share: ShareTally): void {
+    this.presenceOf(share).held.enter(this.nowNs);
   }
 
-  release(party: number): void {
-    this.lanes[party]!.presence.leave(this.nowNs);
+  release(share: ShareTally): void {
+    this.presenceOf(share).held.leave(this.nowNs);
   }
 
   /** A party's work since this was last asked, which also goes to its share. */
@@ -96,11 +105,30 @@ export class Sweep {
     }
     addBusyTime(this.tally, this.stateNs);
     for (const party of this.lanes.keys()) this.takeWork(party);
+    this.tally.collectiveNs += this.collectives.totalNs;
+    for (const [share, { held, collectives }] of this.presences) {
+      share.heldNs += held.totalNs;
+      share.collectiveNs += collectives.totalNs;
+    }
     return unfinished;
   }
 
   /** Returns the time in which nothing ran. */
-  advance(toNs: number): number {
+  advance(toNs: number, sight: Sight): number {
+    this.sight = sight;
+    const quietNs = this.runTo(toNs);
+    if (sight === 'unheld') this.quietSinceNs = Infinity;
+    else if (sight === 'blind') this.quietSinceNs = Math.max(this.quietSinceNs, toNs);
+    return quietNs;
+  }
+
+  private presenceOf(share: ShareTally): Presence {
+    let presence = this.presences.get(share);
+    if (!presence) this.presences.set(share, (presence = new Presence()));
+    return presence;
+  }
+
+  private runTo(toNs: number): number {
     let quietNs = 0;
     for (;;) {
       if (this.activeCount === 0 && this.waiting.minKey < toNs) quietNs += this.skim(toNs);
@@ -124,12 +152,13 @@ export class Sweep {
     const lane = this.lanes[party]!;
     const { work, share, presence } = lane;
     const untilNs = Math.min(toNs, this.waiting.secondKey);
-    const stretch = takeStretch(run, shiftNs, untilNs, lane, this.smCount);
+    const stretch = takeStretch(run, shiftNs, this.quietSinceNs, untilNs, lane, this.smCount);
     const { next, busyNs } = stretch;
     if (next === run.next) return 0;
 
     const fromNs = this.nowNs;
     this.nowNs = rows[next - ROW_LENGTH + 1]! + shiftNs;
+    this.quietSinceNs = this.nowNs;
     this.started += (next - run.next) / ROW_LENGTH;
     share.operations += (next - run.next) / ROW_LENGTH;
     share.kernels += stretch.kernels;
@@ -141,7 +170,9 @@ export class Sweep {
     lane.kernelEndNs = stretch.kernelEndNs + shiftNs;
     this.tally.filledSmNs += stretch.filledSmNs;
     this.tally.unsized ||= stretch.unsizedNs > 0;
-    presence.visit(busyNs);
+    presence.held.visit(busyNs);
+    presence.collectives.visit(stretch.communicationNs);
+    this.collectives.visit(stretch.communicationNs);
     run.next = next;
     this.waiting.replaceMin(rows[next]! + shiftNs, this.waiting.minValue);
     return this.nowNs - fromNs - busyNs;
@@ -178,7 +209,9 @@ export class Sweep {
       this.started++;
       lane.share.operations++;
       if (state !== TRANSFER) lane.share.kernels++;
+      else if (tag & FROM_HOST) this.endInputWait(lane.share);
     }
+    this.quietSinceNs = this.nowNs;
     if (state !== TRANSFER) {
       lane.work[MARGIN]! += marginNs(this.nowNs - lane.kernelEndNs);
       if (endNs > lane.kernelEndNs) lane.kernelEndNs = endNs;
@@ -193,9 +226,20 @@ export class Sweep {
     this.fill += fill;
     lane.fill += fill;
     if (lane.runningIn[state]!++ === 0) this.lanesIn[state]!++;
+    if (state === COMMUNICATION) {
+      lane.presence.collectives.enter(this.nowNs);
+      this.collectives.enter(this.nowNs);
+    }
     if (lane.running++ > 0) return;
     this.active[this.activeCount++] = lane;
-    lane.presence.enter(this.nowNs);
+    lane.presence.held.enter(this.nowNs);
+  }
+
+  private endInputWait(share: ShareTally): void {
+    const waitNs = this.nowNs - this.quietSinceNs;
+    if (this.activeCount > 0 || this.sight !== 'seen' || waitNs < MIN_INPUT_WAIT_NS) return;
+    share.inputWaitNs += waitNs;
+    this.tally.inputWaitNs += waitNs;
   }
 
   private endOperation(): void {
@@ -208,11 +252,16 @@ export class Sweep {
     lane.fill -= tag >> FILL_SHIFT;
     if (tag >> FILL_SHIFT === 0 && state !== TRANSFER) lane.runningUnsized--;
     if (--lane.runningIn[state]! === 0) this.lanesIn[state]!--;
+    if (state === COMMUNICATION) {
+      lane.presence.collectives.leave(this.nowNs);
+      this.collectives.leave(this.nowNs);
+    }
+    this.quietSinceNs = this.nowNs;
     if (--lane.running > 0) return;
     let slot = 0;
     while (this.active[slot] !== lane) slot++;
     this.active[slot] = this.active[--this.activeCount]!;
-    lane.presence.leave(this.nowNs);
+    lane.presence.held.leave(this.nowNs);
   }
 }
 

@@ -1,26 +1,45 @@
-import type { TracedProcess } from '@warpwatch/records';
+import type { Owner } from '@warpwatch/records';
+import { shareKey, type Payee } from './share-key';
 import { BUSY_STATES, HELD_STATES, type HeldState } from './states';
 
 /** Untraced work has no grids. With more of the busy time than this, an SM figure would mislead. */
 const MAX_UNTRACED_FRACTION = 0.05;
 
+const SUMS = [
+  'heldNs',
+  'pausedNs',
+  'freeNs',
+  'filledSmNs',
+  'lateNs',
+  'collectiveNs',
+  'inputWaitNs',
+] as const;
+
 function noTime(): Record<HeldState, number> {
   return { compute: 0, communication: 0, transfer: 0, untraced: 0, idle: 0 };
 }
 
-/** One job and rank's part of a tally. Split time is still fractional here. */
+/** One job, rank and owner's part of a tally. Split time is still fractional here. */
 export class ShareTally {
+  readonly job: string;
+  readonly rank: number | null;
+  readonly owner: Owner | undefined;
   heldNs = 0;
   pausedNs = 0;
   readonly stateNs = noTime();
   filledSmNs = 0;
   kernels = 0;
   operations = 0;
+  /** One of its collectives ran, even beside other work. */
+  collectiveNs = 0;
+  /** The whole length of the long, traced gaps that one of its copies from the host ended. */
+  inputWaitNs = 0;
 
-  constructor(
-    readonly job: string,
-    readonly rank: number | null,
-  ) {}
+  constructor({ job, rank, owner }: Payee) {
+    this.job = job;
+    this.rank = rank;
+    this.owner = owner;
+  }
 }
 
 /** Running totals for a stretch of one GPU's time. Whatever they leave out is unknown. */
@@ -29,8 +48,12 @@ export class Tally {
   heldNs = 0;
   /** Some holder had tracing off on purpose. */
   pausedNs = 0;
-  /** The part of `untraced` that is no job's. */
-  unchargedNs = 0;
+  freeNs = 0;
+  /** The parts of these states that are no job's. */
+  readonly unchargedNs = { untraced: 0, idle: 0 };
+  /** As in a share, but for anyone's collectives and copies. */
+  collectiveNs = 0;
+  inputWaitNs = 0;
   /** The integral over time of the multiprocessors that running grids could fill. */
   filledSmNs = 0;
   /** A kernel ran whose fill is not known. */
@@ -39,9 +62,9 @@ export class Tally {
   lateNs = 0;
   readonly shares = new Map<string, ShareTally>();
 
-  shareOf({ job, rank }: TracedProcess): ShareTally {
-    const key = `${rank ?? ''}/${job}`;
-    const share = this.shares.get(key) ?? new ShareTally(job, rank);
+  shareOf(payee: Payee): ShareTally {
+    const key = shareKey(payee);
+    const share = this.shares.get(key) ?? new ShareTally(payee);
     this.shares.set(key, share);
     return share;
   }
@@ -63,9 +86,9 @@ export class Tally {
   /** Adds another stretch's totals, but not its shares. */
   absorb(other: Tally): void {
     for (const state of HELD_STATES) this.stateNs[state] += other.stateNs[state];
-    for (const sum of ['heldNs', 'pausedNs', 'unchargedNs', 'filledSmNs', 'lateNs'] as const) {
-      this[sum] += other[sum];
-    }
+    for (const sum of SUMS) this[sum] += other[sum];
+    this.unchargedNs.untraced += other.unchargedNs.untraced;
+    this.unchargedNs.idle += other.unchargedNs.idle;
     this.unsized ||= other.unsized;
   }
 }

@@ -1,6 +1,7 @@
-import { earlier, later, type Batch, type Gpu } from '@warpwatch/records';
+import { earlier, later, type Batch, type DeviceReading, type Gpu } from '@warpwatch/records';
 import { Attribution, type Condition, type Edge } from './attribution';
-import { hull, NEVER_NS, overlap, type Interval } from './instants';
+import { DeviceLog } from './device-log';
+import { hull, NEVER_NS, overlap, SECOND_NS, type Interval } from './instants';
 import type { ProcessClock } from './process-clock';
 import { CONTINUED, ROW_LENGTH } from './row-layout';
 import { sortedRows } from './rows';
@@ -8,6 +9,9 @@ import type { StuckStream } from './stuck';
 import { Sweep } from './sweep';
 import type { Tally } from './tally';
 import { OBJECT_ROWS, Tenant, type Reading } from './tenant';
+
+/** How long time that is settled early, to save memory, waits for the GPU's readings. */
+const READING_WAIT_NS = 4n * SECOND_NS;
 
 /** The earliest holder's samples count first. */
 function bySeniority(a: Tenant, b: Tenant): number {
@@ -27,28 +31,31 @@ export class Timeline {
   folded = 0;
   /** Roughly the memory in use, in rows. */
   backlog = 0;
+  readonly device = new DeviceLog();
   private readonly tenants = new Map<ProcessClock, Tenant>();
   private closedNs = NEVER_NS;
+  /** For how long up to `settledNs` the records show that nothing ran. */
+  private quietNs = -Infinity;
 
-  /** Every living tenant has delivered the operations that started before this, and the samples. */
+  /** The operations that started before this have all been delivered, with samples and readings. */
   get completeNs(): bigint {
-    let atNs = NEVER_NS;
+    let atNs = this.device.completeNs;
     for (const tenant of this.tenants.values()) {
       if (!tenant.clock.exited) atNs = earlier(atNs, tenant.completeNs);
     }
     return atNs;
   }
 
-  /** The latest instant that any tenant has reported. */
+  /** The latest instant that any tenant, or the driver, has reported. */
   get heardNs(): bigint {
-    let atNs = this.settledNs;
+    let atNs = later(this.settledNs, this.device.readToNs);
     for (const clock of this.tenants.keys()) atNs = later(atNs, clock.reportedNs);
     return atNs;
   }
 
-  /** The first unsettled instant at which anyone holds the GPU, or `NEVER_NS`. */
+  /** The first unsettled instant at which the GPU is held or watched, or `NEVER_NS`. */
   get nextNs(): bigint {
-    let atNs = NEVER_NS;
+    let atNs = this.device.nextNs(this.settledNs);
     for (const tenant of this.tenants.values()) {
       const holdNs = later(tenant.holdNs, this.settledNs);
       if (holdNs < this.releaseNs(tenant)) atNs = earlier(atNs, holdNs);
@@ -93,15 +100,17 @@ export class Timeline {
     return [...this.tenants.values()].flatMap((tenant) => tenant.stuckAt(this.settledNs));
   }
 
-  /** `atNs`, or the start of the sample that it would cut in two. */
-  sampleEdgeNs(atNs: bigint): bigint {
-    for (const tenant of [...this.tenants.values()].sort(bySeniority)) {
-      const sample = tenant.samples.find(({ endNs }) => endNs > atNs);
-      const part = sample && overlap(sample, this.held(tenant));
-      if (!part || part.atNs > atNs || part.endNs <= atNs) continue;
-      return part.atNs === atNs ? atNs : this.sampleEdgeNs(part.atNs);
-    }
-    return atNs;
+  /** How far to settle early, given that the records up to `atNs` have come. It cuts no figure in two. */
+  earlyEdgeNs(atNs: bigint): bigint {
+    const { device } = this;
+    const readNs = later(earlier(atNs, device.completeNs), atNs - READING_WAIT_NS);
+    // Under a sample, a reading says only who was there, so it can be cut.
+    return this.sampleEdgeNs(this.sampleAt(readNs) ? readNs : device.edgeNs(readNs));
+  }
+
+  observe(reading: DeviceReading): void {
+    this.model ??= reading.gpu.model;
+    this.device.add(reading, this.settledNs);
   }
 
   hold(clock: ProcessClock, gpu: Gpu, atNs: bigint): void {
@@ -142,14 +151,16 @@ export class Timeline {
   }
 
   /** No more events will come, so living tenants hold the GPU only as far as anything was heard. */
-  close(): void {
+  close(nowNs = 0n): void {
     this.closedNs = this.heardNs;
+    this.device.close(later(this.closedNs, nowNs), this.settledNs);
   }
 
   /** Adds the time from `settledNs` up to `toNs` to the tally. */
   settle(toNs: bigint, tally: Tally): void {
     if (toNs <= this.settledNs) return;
     const fromNs = this.nextNs;
+    if (fromNs > this.settledNs) this.quietNs = -Infinity;
     if (fromNs < toNs) this.sweep({ atNs: fromNs, endNs: toNs }, tally);
     this.settledNs = toNs;
 
@@ -159,6 +170,21 @@ export class Timeline {
       if (clock.exitNs <= toNs && tenant.runs.all.length === 0) this.tenants.delete(clock);
       else this.backlog += tenant.backlog;
     }
+  }
+
+  /** The part of the sample that counts at `atNs`. */
+  private sampleAt(atNs: bigint): Interval | null {
+    for (const tenant of [...this.tenants.values()].sort(bySeniority)) {
+      const sample = tenant.samples.find(({ endNs }) => endNs > atNs);
+      const part = sample && overlap(sample, this.held(tenant));
+      if (part && part.atNs <= atNs && atNs < part.endNs) return part;
+    }
+    return null;
+  }
+
+  private sampleEdgeNs(atNs: bigint): bigint {
+    const startNs = this.sampleAt(atNs)?.atNs ?? atNs;
+    return startNs === atNs ? atNs : this.sampleEdgeNs(startNs);
   }
 
   private tenant(clock: ProcessClock, gpu: Gpu): Tenant {
@@ -183,12 +209,13 @@ export class Timeline {
 
   private sweep(span: Interval, tally: Tally): void {
     const tenants = [...this.tenants.values()].sort(bySeniority);
-    const parties = tenants.map(({ clock, runs, mix }) => {
-      return { share: tally.shareOf(clock.process), runs: runs.all, mix };
+    const parties = tenants.map(({ clock: { process }, runs, mix }) => {
+      return { process, share: tally.shareOf(process), runs: runs.all, mix };
     });
     const smCount = this.smCount ?? 0;
     const sweep = new Sweep(parties, span.atNs, smCount, tally);
     const lengthNs = Number(span.endNs - span.atNs);
+    sweep.quietSinceNs = -this.quietNs;
     new Attribution(sweep, parties, tally, smCount).run(this.edges(tenants, span), lengthNs);
 
     sweep.close().forEach((unfinished, party) => {
@@ -197,6 +224,7 @@ export class Timeline {
       if (unfinished.length === 0) return;
       runs.all.push({ baseNs: span.endNs, rows: Float64Array.from(unfinished), next: 0 });
     });
+    this.quietNs = lengthNs - sweep.quietSinceNs;
     this.queued -= sweep.started;
     this.folded += sweep.started;
   }
@@ -221,6 +249,14 @@ export class Timeline {
       for (const stall of tenant.stalls) add('stall', stall, held);
       for (const sample of tenant.samples) add(sample, sample, held);
     });
+    for (const logged of this.device.readings) {
+      const part = overlap(logged, span);
+      if (!part) continue;
+      edges.push(
+        { atNs: Number(part.atNs - span.atNs), logged, opens: true },
+        { atNs: Number(part.endNs - span.atNs), logged, opens: false },
+      );
+    }
     return edges.sort((a, b) => a.atNs - b.atNs);
   }
 }

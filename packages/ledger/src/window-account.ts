@@ -1,12 +1,11 @@
 import { earlier, later } from '@warpwatch/records';
-import { apportion } from './apportion';
 import { SECOND_NS, type Interval } from './instants';
 import type { GpuAccount } from './intake';
-import { HELD_STATES, type HeldState } from './states';
 import { MAX_STUCK_STREAMS, type StuckStream } from './stuck';
-import { Tally, type ShareTally } from './tally';
+import { Tally } from './tally';
 import { Timeline } from './timeline';
-import { WINDOW_NS, WINDOW_SECONDS, type GpuWindow, type JobShare } from './window';
+import { WINDOW_NS, WINDOW_SECONDS, type GpuWindow } from './window';
+import { coverageField, wholeShares } from './window-shares';
 
 const LENGTH_NS = BigInt(WINDOW_NS);
 
@@ -74,46 +73,23 @@ export class WindowAccount implements GpuAccount {
     this.skipped += this.timeline.folded - folded;
   }
 
-  private toWindow({ atNs, tally, stuck }: Draft): GpuWindow {
-    const heldNs = { ...tally.stateNs, idle: tally.idleNs };
-    // Samples come only for held GPUs, so nothing tells whether the remainder was free.
-    const unknown = HELD_STATES.reduce((restNs, state) => restNs - heldNs[state], WINDOW_NS);
-    const smWeightedNs = tally.smWeightedNs(this.timeline.smCount);
-    const chargedNs = { ...heldNs, untraced: heldNs.untraced - tally.unchargedNs };
+  private toWindow(draft: Draft): GpuWindow {
+    const { atNs, tally, stuck } = draft;
+    const { model, smCount, device } = this.timeline;
+    const knownNs = { ...tally.stateNs, idle: tally.idleNs, free: tally.freeNs };
+    const unknown = Object.values(knownNs).reduce((restNs, ns) => restNs - ns, WINDOW_NS);
+    const smWeightedNs = tally.smWeightedNs(smCount);
     return {
       ...this.labels,
       sequence: this.sequence++,
-      gpuModel: this.timeline.model,
+      gpuModel: model,
       startSeconds: Number(atNs / SECOND_NS),
-      stateNs: { ...heldNs, free: 0, unknown },
+      stateNs: { ...knownNs, unknown },
       smWeightedNs,
-      shares: wholeShares(tally, chargedNs, smWeightedNs),
+      shares: wholeShares(tally, smWeightedNs),
       ...coverageField(tally),
       ...(stuck.length > 0 && { stuck }),
+      ...device.take(draft),
     };
   }
-}
-
-function coverageField({ heldNs, pausedNs }: Tally | ShareTally): Pick<GpuWindow, 'coverage'> {
-  return pausedNs > 0 ? { coverage: { tracedNs: heldNs - pausedNs, pausedNs } } : {};
-}
-
-function wholeShares(
-  tally: Tally,
-  totalNs: Readonly<Record<HeldState, number>>,
-  smWeightedNs: number | null,
-): JobShare[] {
-  const shares = [...tally.shares.values()].filter((s) => s.heldNs > 0 || s.operations > 0);
-  const stateNs = shares.map((share) => ({ ...share.stateNs }));
-  for (const state of HELD_STATES) {
-    const weights = shares.map((share) => share.stateNs[state]);
-    apportion(totalNs[state], weights).forEach((partNs, i) => (stateNs[i]![state] = partNs));
-  }
-  const fills = shares.map((share) => share.filledSmNs);
-  const smParts = smWeightedNs === null ? null : apportion(smWeightedNs, fills);
-  return shares.map((share, i) => {
-    const { job, rank, heldNs, kernels } = share;
-    const parts = { stateNs: stateNs[i]!, smWeightedNs: smParts?.[i] ?? null };
-    return { job, rank, heldNs, ...parts, kernels, ...coverageField(share) };
-  });
 }

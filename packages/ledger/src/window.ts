@@ -25,6 +25,9 @@ export interface KernelTime {
 export const MAX_KERNEL_TIMES = 12;
 export const MAX_KERNEL_NAME_LENGTH = 160;
 
+/** Past this, a window's smallest shares become one, whose job is `(other)`. */
+export const MAX_SHARES = 64;
+
 /** What NVML said of a window. What it did not say is absent. */
 export interface DeviceFigures {
   /** GPM's activity of multiprocessors and tensor cores, times the time that GPM covered. */
@@ -44,20 +47,20 @@ export interface JobShare {
   readonly heldNs: number;
   /**
    * Time that processes overlap in is split equally, so shares sum to the window's `stateNs`,
-   * but for the `untraced` time of processes that are not traced at all.
+   * but for the `untraced` and `idle` time of processes that cannot be identified.
    */
   readonly stateNs: Readonly<Record<HeldState, number>>;
   /** Null exactly when the window's is. */
   readonly smWeightedNs: number | null;
   /** Those that started in this window. */
   readonly kernels: number;
-  /** Absent if the job was never paused. */
+  /** Absent if the job was never paused. A holder that is not traced at all counts as paused. */
   readonly coverage?: Coverage | undefined;
   /** Shares differ in job, rank or owner. */
   readonly owner?: Owner | undefined;
   /** Traced time in which one of its collectives ran, even beside other work. Absent if 0. */
   readonly collectiveNs?: number | undefined;
-  /** Traced idle time in long gaps that ended with a copy from the host. Absent if 0. */
+  /** Traced idle time in long gaps that ended with a copy from the host. At most `idle`; absent if 0. */
   readonly inputWaitNs?: number | undefined;
   /** Its longest kernels since the last share that had these. To save bytes, that is once a minute. */
   readonly kernelTimes?: readonly KernelTime[] | undefined;
