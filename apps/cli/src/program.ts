@@ -2,6 +2,7 @@
 import { Command } from 'commander';
 import { VERSION } from './installation';
 import { SETTINGS, type SettingName, type Settings } from './settings/declared';
+import { IDENTITY_SETTINGS } from './settings/identity';
 import { resolveSettings, variableOf } from './settings/resolve';
 import type { Inheritance } from './workload/inheritance';
 
@@ -61,6 +62,9 @@ export function createProgram(inheritance: Inheritance): Command {
   const agentSettings = withSettings(agent, [
     ...exporting,
     ...collecting,
+    ...IDENTITY_SETTINGS,
+    'spool',
+    'spool-size',
     'listen',
     'socket',
     'node',

@@ -1,10 +1,19 @@
 // What several commands set up in the same way.
 import type { PipelineOptions } from '@warpwatch/agent';
-import { InProcessBus, KafkaPublisher, type WindowPublisher } from '@warpwatch/bus';
+import {
+  InProcessBus,
+  KafkaPublisher,
+  openSpool,
+  type WindowPublisher,
+  type WindowQueue,
+} from '@warpwatch/bus';
 import type { Orders } from '@warpwatch/collector';
 import { destination, pino, type Logger } from 'pino';
 import { VERSION } from './installation';
+import { UsageError } from './output';
 import { placeOf, type Settings } from './settings/declared';
+
+const DEFAULT_SPOOL_BYTES = 256 * 2 ** 20;
 
 type Warn = (message: string) => void;
 
@@ -14,11 +23,25 @@ export function createLog(): Logger {
 }
 
 /** Kafka if it is set; otherwise the windows go nowhere. */
-export function createPublisher({ kafka, topic }: Settings, onWarning: Warn): WindowPublisher {
-  if (kafka) return new KafkaPublisher({ brokers: kafka, topic, onWarning });
+export function createPublisher(
+  { kafka, topic }: Settings,
+  onWarning: Warn,
+  spool?: WindowQueue,
+): WindowPublisher {
+  if (kafka) return new KafkaPublisher({ brokers: kafka, topic, onWarning }, spool);
   const bus = new InProcessBus(onWarning);
   bus.subscribe(() => undefined);
   return bus;
+}
+
+export async function spoolOf(
+  settings: Settings,
+  onWarning: Warn,
+): Promise<WindowQueue | undefined> {
+  const { kafka, spool: folder, 'spool-size': maxBytes = DEFAULT_SPOOL_BYTES } = settings;
+  if (folder === undefined) return undefined;
+  if (!kafka) throw new UsageError('--spool keeps windows for Kafka, so it needs --kafka');
+  return openSpool({ folder, maxBytes, onWarning });
 }
 
 export function pipelineOptions(

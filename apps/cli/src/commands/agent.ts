@@ -6,7 +6,15 @@ import { addServiceRoutes, serve } from '@warpwatch/telemetry';
 import { keepHeapSmall } from '../heap';
 import { NATIVE_FOLDER } from '../installation';
 import type { Settings } from '../settings/declared';
-import { createLog, createPublisher, ordersOf, pipelineOptions, untilStopped } from '../wiring';
+import { identitySettings } from '../settings/identity';
+import {
+  createLog,
+  createPublisher,
+  ordersOf,
+  pipelineOptions,
+  spoolOf,
+  untilStopped,
+} from '../wiring';
 
 const DEFAULTS = {
   listen: { host: '127.0.0.1', port: 9470 },
@@ -18,18 +26,21 @@ const DEFAULTS = {
 export async function agent(given: Settings, flags: { record?: string }): Promise<void> {
   keepHeapSmall();
   const settings = { ...DEFAULTS, ...given };
+  const identity = identitySettings(settings, process.env);
   const stopped = untilStopped();
   const log = createLog();
   const warn = (message: string): void => log.warn(message);
 
+  const spool = await spoolOf(settings, warn);
   const bus = settings.kafka ? null : new InProcessBus(warn);
   const aggregator = bus && (await startAggregator({ subscriber: bus, log }));
   const recorder = flags.record === undefined ? undefined : recordTo(flags.record, 'append', warn);
   const running = await startAgent({
-    ...pipelineOptions(settings, bus ?? createPublisher(settings, warn), warn),
+    ...pipelineOptions(settings, bus ?? createPublisher(settings, warn, spool), warn),
     socketPath: settings.socket,
     nativeFolder: NATIVE_FOLDER,
     orders: ordersOf(settings),
+    identity,
     sink: {
       push(event) {
         if (event.type === 'notice') log.warn({ pid: event.process.pid }, event.message);

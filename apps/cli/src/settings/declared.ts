@@ -2,6 +2,8 @@
 import { hostname } from 'node:os';
 import { parseKinds } from '@warpwatch/collector';
 import type { ListenAddress } from '@warpwatch/telemetry';
+import { parsePrices } from './prices';
+import { parseApiServer, parseLabelKey, parseLabelKeys, parseNodeLabels } from './identity';
 
 export interface Setting<Value> {
   readonly placeholder: string;
@@ -69,6 +71,14 @@ function parsePath(text: string): string {
   throw new Error('a path');
 }
 
+function parseSpoolSize(text: string): number {
+  const [, number, prefix = '', binary] = /^(\d*\.?\d+) ?([kmg]?)(i?)b?$/i.exec(text) ?? [];
+  const power = ['', 'k', 'm', 'g'].indexOf(prefix.toLowerCase());
+  const bytes = Math.floor(Number(number) * (binary ? 1024 : 1000) ** power);
+  if (bytes >= 1e6 && bytes <= 4 * 2 ** 30) return bytes;
+  throw new Error('a size from 1MB to 4GiB, such as 256MiB');
+}
+
 function setting<Value>(
   placeholder: string,
   parse: (text: string) => Value,
@@ -87,10 +97,22 @@ export const SETTINGS = {
   records: setting('classic|selected', oneOf('classic', 'selected'), "the form of CUPTI's records"),
   kafka: setting('BROKERS', parseBrokers, 'Kafka brokers, as HOST:PORT,HOST:PORT'),
   topic: setting('NAME', parseTopic, 'the Kafka topic (default: warpwatch.windows)'),
+  spool: setting('FOLDER', parsePath, 'keep windows here until Kafka has them'),
+  'spool-size': setting('SIZE', parseSpoolSize, 'the most that the spool holds (default: 256MiB)'),
   listen: setting('HOST:PORT', parseAddress, 'where to serve /metrics and JSON'),
+  'token-file': setting('PATH', parsePath, 'ask for the bearer token in this file'),
+  prices: setting('JSON', parsePrices, 'the price of a GPU-hour, by model'),
   socket: setting('PATH', parsePath, "the node agent's socket"),
   node: setting('NAME', parseName, "this node's name (default: the host name)"),
   cluster: setting('NAME', parseName, "this cluster's name (default: default)"),
+  kubernetes: setting('in-cluster|URL', parseApiServer, "learn this node's pods from this API"),
+  'service-account': setting('FOLDER', parsePath, "the Kubernetes API's token and ca.crt"),
+  'pod-resources': setting('PATH', parsePath, "the kubelet's pod-resources socket"),
+  'pod-info': setting('FOLDER', parsePath, "in a sidecar: the downward API's volume"),
+  slurm: setting('FOLDER', parsePath, "where Slurm's prolog records jobs"),
+  labels: setting('KEY,…', parseLabelKeys, 'labels of pods and namespaces to account by'),
+  'node-labels': setting('KEY=VALUE,…', parseNodeLabels, 'labels for all work on this node'),
+  'job-label': setting('KEY', parseLabelKey, 'the label whose value names a job'),
 };
 
 export type SettingName = keyof typeof SETTINGS;

@@ -68,3 +68,13 @@ test.each([
   expect(error).toBeInstanceOf(UsageError);
   expect(error.message).toContain(cause);
 });
+
+test("the spool's size comes from a flag, a variable or the file, in the usual units", async () => {
+  const sizeOf = async (...given) => (await resolve(...given))['spool-size'];
+  expect(await sizeOf('', { spoolSize: '1.5GiB' })).toBe(1_610_612_736);
+  expect(await sizeOf('', {}, { WARPWATCH_SPOOL_SIZE: '64Mi' })).toBe(67_108_864);
+  expect(await sizeOf('spool-size: 500 MB')).toBe(500_000_000);
+  for (const text of ['256', '5GiB', '-1G', '1,5G', 'lots']) {
+    await expect(sizeOf('', { spoolSize: text })).rejects.toThrow('--spool-size must be a size');
+  }
+});
