@@ -1,6 +1,8 @@
 import { CollectorServer, INCIDENTS, type Orders } from '@warpwatch/collector';
+import { startIdentities, type IdentitySettings } from '@warpwatch/identity';
 import type { RecordSink } from '@warpwatch/records';
 import { point, type MetricSource, REFUSALS } from '@warpwatch/telemetry';
+import { identityMetrics } from './identity-metrics';
 import { Pipeline, type PipelineOptions } from './pipeline';
 
 const PUBLISH_PERIOD_MS = 750;
@@ -10,6 +12,8 @@ export interface AgentOptions extends PipelineOptions {
   readonly socketPath: string;
   readonly nativeFolder: string;
   readonly orders: Orders;
+  /** Without it, processes have no owner, and their jobs are their own claims. */
+  readonly identity?: IdentitySettings | undefined;
   /** Also gets every event. */
   readonly sink?: RecordSink | undefined;
 }
@@ -38,7 +42,10 @@ function throttled(warn: (message: string) => void): (message: string) => void {
 /** Takes collectors' rings at a socket, and feeds the pipeline from them. */
 export async function startAgent(options: AgentOptions): Promise<Agent> {
   const { socketPath, nativeFolder, node, orders } = options;
+  const identities =
+    options.identity && (await startIdentities({ ...options.identity, node, warn: options.warn }));
   const pipeline = await Pipeline.start(options);
+  if (identities) pipeline.addSource(identityMetrics(identities));
   const ledger = pipeline.open(node);
   const sink: RecordSink = {
     push(event) {
@@ -65,6 +72,7 @@ export async function startAgent(options: AgentOptions): Promise<Agent> {
     sink,
     recyclesBatches: true,
     orders,
+    identities,
     onPolled: publishDue,
     onRejected: throttled(options.warn),
   });
@@ -77,6 +85,7 @@ export async function startAgent(options: AgentOptions): Promise<Agent> {
     sources: pipeline.sources,
     close() {
       server.close();
+      identities?.close();
       ledger.finish();
       return pipeline.close();
     },

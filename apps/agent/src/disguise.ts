@@ -3,7 +3,7 @@ import { type Gpu, type RecordEvent, type TracedProcess } from '@warpwatch/recor
 
 type DisguisedProcess = TracedProcess & Required<Pick<TracedProcess, 'disguiseGpuId'>>;
 
-/** Gives the GPUs of one file ids of their own, so that a replay never bills a real GPU. */
+/** Gives a file's GPUs ids of their own and drops its owners, so that a replay bills nobody. */
 export class ReplayDisguise {
   private readonly gpus = new WeakMap<Gpu, Gpu>();
   private readonly processes = new WeakMap<TracedProcess, DisguisedProcess>();
@@ -36,7 +36,7 @@ export class ReplayDisguise {
       const hash = createHash('sha256').update([id, node, uuid].join('\0')).digest('hex');
       return `replay-${hash.slice(0, 16)}`;
     };
-    this.processes.set(original, (process = { ...original, disguiseGpuId }));
+    this.processes.set(original, (process = { ...original, owner: undefined, disguiseGpuId }));
     return process;
   }
 }

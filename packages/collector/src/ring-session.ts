@@ -1,4 +1,5 @@
 import { closeSync, fstatSync, writeSync } from 'node:fs';
+import type { Arrival } from '@warpwatch/identity';
 import type { RecordSink, Sample } from '@warpwatch/records';
 import type { Addon, Peer, RingReader } from './addon';
 import type { EpochClock } from './epoch-clock';
@@ -12,6 +13,7 @@ import type { TenantId } from './tenant-id';
 
 export interface Client extends Peer {
   readonly tenant: TenantId;
+  readonly arrival?: Arrival | undefined;
 }
 
 export interface SessionContext {
@@ -126,7 +128,7 @@ export class RingSession {
       if (this.decoder) {
         this.decoder.decode(message);
       } else if (message.type === 'process') {
-        const origin = { node: context.node, peerPid: this.peer.pid };
+        const origin = { node: context.node, peerPid: this.peer.pid, arrival: this.peer.arrival };
         const sink = context.sinkFor(message.claims, (sample) => this.decoder?.noteSample(sample));
         this.decoder = new RingDecoder(message, origin, context.clock, sink, account);
       } else {

@@ -1,4 +1,5 @@
 import { closeSync } from 'node:fs';
+import type { NodeIdentities } from '@warpwatch/identity';
 import { isBatch, releaseBatch, type RecordSink } from '@warpwatch/records';
 import { loadAddon, type Addon, type Peer } from './addon';
 import { BlindSpots } from './blind-spots';
@@ -39,6 +40,8 @@ export interface CollectorServerOptions {
   readonly nvmlLibrary?: string;
   /** Where peers' cgroups are read, if not in `/proc`. */
   readonly procFolder?: string;
+  /** Without it, processes have no owner, and their jobs are their own claims. */
+  readonly identities?: NodeIdentities | undefined;
   readonly limits?: Partial<Limits>;
 }
 
@@ -50,6 +53,8 @@ export class CollectorServer {
   private readonly sampler: Sampler;
   /** Connections that have not said hello yet, and when they came. */
   private readonly newcomers = new Map<Client, bigint>();
+  /** They have their orders. Their rings are read once their owners are known, or soon anyway. */
+  private readonly unowned = new Set<RingSession>();
   private readonly turnsByTenant = new Map<TenantId, Turns>();
   private readonly context: SessionContext;
   private readonly pacer: Pacer;
@@ -136,8 +141,9 @@ export class CollectorServer {
     this.clock.tick();
     const startedMs = performance.now();
     let isBehind = !this.acceptNewcomers();
-    if (this.newcomers.size > 0) this.pacer.noteWork();
+    if (this.newcomers.size + this.unowned.size > 0) this.pacer.noteWork();
     for (const [peer, cameNs] of this.newcomers) this.greet(peer, cameNs);
+    for (const session of this.unowned) this.enlistIfSettled(session);
     const hasAnyBacklog = (): boolean =>
       [...this.turnsByTenant.values()].some((turns) => turns.hasBacklog);
     for (const [tenant, turns] of this.turnsByTenant) {
@@ -158,6 +164,7 @@ export class CollectorServer {
 
   /** By uid, since a tap's processes may run in a container or a job of their own. */
   private caughtUpMs(uid: number): number {
+    if ([...this.unowned].some(({ peer }) => peer.uid === uid)) return -Infinity;
     const its = [...this.turnsByTenant.values()].filter((turns) => turns.uid === uid);
     return Math.min(...its.map(({ caughtUpMs }) => caughtUpMs));
   }
@@ -172,7 +179,7 @@ export class CollectorServer {
     const wasAbsent = this.sampler.isAbsent;
     this.sampler.poll();
     if (this.sampler.isAbsent === wasAbsent) return;
-    for (const { sessions } of this.turnsByTenant.values()) {
+    for (const { sessions } of [...this.turnsByTenant.values(), { sessions: this.unowned }]) {
       for (const session of sessions) session.order(this.orders);
     }
   }
@@ -197,7 +204,8 @@ export class CollectorServer {
       const client = { ...peer, tenant: tenantOf(peer, this.options.procFolder) };
       const refusal = this.tenancy.connections.take(client);
       if (!refusal) {
-        this.newcomers.set(client, this.clock.monotonicNs);
+        const arrival = this.options.identities?.meet(peer.pid);
+        this.newcomers.set(Object.assign(client, { arrival }), this.clock.monotonicNs);
         continue;
       }
       closeSync(peer.fd);
@@ -243,10 +251,17 @@ export class CollectorServer {
       throw new Rejection('other_clock', 'a time namespace shifts its monotonic clock');
     }
     const session = new RingSession(this.context, peer, ringFd);
-    const turns = this.turnsByTenant.get(peer.tenant) ?? new Turns(peer.uid);
-    this.turnsByTenant.set(peer.tenant, turns);
-    turns.sessions.add(session);
+    this.unowned.add(session);
     session.order(this.orders);
+  }
+
+  private enlistIfSettled(session: RingSession): void {
+    const { arrival, tenant, uid } = session.peer;
+    if (arrival?.isSettled() === false && !this.pacer.isStopped) return;
+    this.unowned.delete(session);
+    const turns = this.turnsByTenant.get(tenant) ?? new Turns(uid);
+    this.turnsByTenant.set(tenant, turns);
+    turns.sessions.add(session);
   }
 
   private reject(peer: Peer, error: unknown): void {

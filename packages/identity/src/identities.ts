@@ -180,7 +180,11 @@ export async function startIdentities(options: IdentityOptions): Promise<NodeIde
   if (!kubernetes || options.podFolder) return new NodeIdentities(options, null, failures, nowMs);
   const { kubeletSocket } = kubernetes;
   const kubelet = kubeletSocket
-    ? new (await import('./kubernetes/kubelet')).Kubelet(kubeletSocket, failures.of('kubelet'), nowMs)
+    ? new (await import('./kubernetes/kubelet')).Kubelet(
+        kubeletSocket,
+        failures.of('kubelet'),
+        nowMs,
+      )
     : null;
   const { Pods } = await import('./kubernetes/pods');
   const pods = new Pods(kubernetes, options, kubelet, failures, nowMs);

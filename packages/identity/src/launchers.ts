@@ -1,4 +1,5 @@
 // What a process's variables say of its job. They are its own word.
+import type { Holder } from '@warpwatch/records';
 
 export type Claims = ReadonlyMap<string, string>;
 
@@ -38,11 +39,7 @@ export function jobNamedAfter(executable: string, pid: number, node: string): st
 }
 
 /** The job and rank of a process that `/proc` does not show. */
-export function selfDescribed(
-  claims: Claims,
-  pid: number | null,
-  node: string,
-): { job: string; rank: number | null } {
+export function selfDescribed(claims: Claims, pid: number | null, node: string): Holder {
   const loneJob = jobNamedAfter(claims.get('executable') ?? 'unknown', pid ?? 0, node);
-  return { job: claimedJob(claims) ?? loneJob, rank: claimedRank(claims) };
+  return { job: claimedJob(claims) ?? loneJob, rank: claimedRank(claims), owner: {} };
 }

@@ -56,7 +56,8 @@ export class Proc {
     for (const name of names) {
       const entry = entries.find((each) => each.startsWith(`${name}=`));
       // A copy, since a slice would keep the whole environment and its secrets in memory.
-      if (entry) found.set(name, Buffer.from(entry.slice(name.length + 1)).toString('utf8', 0, 256));
+      if (entry)
+        found.set(name, Buffer.from(entry.slice(name.length + 1)).toString('utf8', 0, 256));
     }
     return found;
   }

@@ -33,7 +33,8 @@ function launches(commandLine: readonly string[], child: string): boolean {
  * sessions cannot tell, since torchrun and mpirun give each rank its own.
  */
 export function launcherOf(proc: Proc, pid: number): TreeRoot | null {
-  const tenantOf = (of: number): string => [proc.uid(of), workloadCgroupIn(proc.cgroups(of))].join();
+  const tenantOf = (of: number): string =>
+    [proc.uid(of), workloadCgroupIn(proc.cgroups(of))].join();
   const tenant = tenantOf(pid);
   let root: TreeRoot | null = null;
   let child = executableOf(proc.commandLine(pid));

@@ -18,9 +18,12 @@ export const OTHER_WORKLOAD: Workload = {
   executable: null,
   job: OTHER,
   rank: null,
+  namespace: null,
+  pod: null,
+  container: null,
 };
 
-function label(text: string | null): string | null {
+function label(text: string | null | undefined): string | null {
   return text ? clip(text, MAX_LABEL_LENGTH) : null;
 }
 
@@ -37,6 +40,9 @@ export function workloadOf(
     executable: label(process.executable),
     job: label(process.job),
     rank: process.rank,
+    namespace: label(process.owner?.namespace),
+    pod: label(process.owner?.pod),
+    container: label(process.owner?.container),
   };
 }
 

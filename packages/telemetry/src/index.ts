@@ -46,3 +46,4 @@ export { FLEET_EVICTED_ROWS, FLEET_GPUS, FLEET_LEVELS, FLEET_READY } from './dec
 export type { FleetLevel } from './declared/fleet';
 export { REFUSALS } from './declared/agent';
 export { PARENT_FALLBACKS, TREE_ATTRIBUTES } from './declared/tree';
+export { IDENTITY_FAILURES } from './declared/identity';

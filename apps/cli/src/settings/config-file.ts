@@ -6,7 +6,9 @@ import { UsageError } from '../output';
 import { SETTINGS } from './declared';
 
 const CONFIG_VERSION = '1';
-const LISTS = ['kafka', 'kinds'];
+const LISTS = ['kafka', 'kinds', 'labels', 'node-labels'];
+/** These are handed on as JSON. */
+const MAPPINGS = ['prices'];
 const MAX_CONFIG_BYTES = 1 << 20;
 
 /** UTF-8, or UTF-16 as Windows saves it. A byte-order mark is dropped. */
@@ -47,6 +49,10 @@ function parseEntries(bytes: Buffer): Map<string, string> {
     if (typeof key !== 'string' || (key !== 'version' && !Object.hasOwn(SETTINGS, key))) {
       const known = Object.keys(SETTINGS).join(', ');
       throw new Error(`"${String(key)}" is not a setting. The settings are: ${known}`);
+    }
+    if (MAPPINGS.includes(key) && typeof value === 'object' && value !== null) {
+      entries.set(key, JSON.stringify((document.toJS() as Record<string, unknown>)[key]));
+      continue;
     }
     const parts: unknown[] = LISTS.includes(key) && Array.isArray(value) ? value : [value ?? ''];
     if (!parts.every((part) => typeof part === 'string')) {

@@ -15,7 +15,9 @@ const METADATA = z.object({
   labels: strings,
   ownerReferences: z.array(REFERENCE).nullish(),
 });
-const statuses = z.array(z.object({ name: z.string(), containerID: z.string().nullish() })).nullish();
+const statuses = z
+  .array(z.object({ name: z.string(), containerID: z.string().nullish() }))
+  .nullish();
 
 export const OBJECT = z.object({ metadata: METADATA });
 export const POD = z.object({

@@ -82,7 +82,8 @@ export class PodTable {
     this.generation++;
     this.present.delete(uid);
     this.deleted.set(uid, pod);
-    if (this.deleted.size > MAX_DELETED_PODS) this.deleted.delete(this.deleted.keys().next().value!);
+    if (this.deleted.size > MAX_DELETED_PODS)
+      this.deleted.delete(this.deleted.keys().next().value!);
   }
 
   private find(matches: (pod: Pod) => boolean): Pod | undefined {

@@ -76,7 +76,7 @@ export class Reporter {
   hardware(gpuId: string | null, gpuModel: string | null): Scope {
     const gpu = { uuid: gpuId, model: gpuModel, device: 0 };
     const nobody = { gpuIndex: null, pid: null, executable: null, job: null, rank: null };
-    return this.use({ ...workloadOf(this.process, gpu), ...nobody });
+    return this.use({ ...workloadOf({ ...this.process, owner: undefined }, gpu), ...nobody });
   }
 
   /** Sets a gauge that holds for as long as the process lives. */

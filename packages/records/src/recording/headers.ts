@@ -35,6 +35,18 @@ const gpu = ofProcess.extend({
   }),
 });
 
+const owner = z
+  .object({
+    isJobVerified: z.boolean(),
+    namespace: z.string(),
+    pod: z.string(),
+    container: z.string(),
+    workload: z.string(),
+    user: z.string(),
+    labels: z.record(z.string(), z.string()),
+  })
+  .partial();
+
 export const HEADERS = {
   attach: timed.extend({
     identity: z.object({
@@ -44,6 +56,7 @@ export const HEADERS = {
       executable: z.string(),
       job: z.string(),
       rank: whole.nullable(),
+      owner: owner.optional(),
       traceparent: z.string().nullable(),
     }),
   }),

@@ -3,6 +3,7 @@ import { AGENT_METRICS } from './agent';
 import { DETAIL_METRICS } from './details';
 import { FLEET_METRICS } from './fleet';
 import { HARDWARE_METRICS } from './hardware';
+import { IDENTITY_FAILURES } from './identity';
 import { OPERATION_METRICS } from './operations';
 import { PARENT_FALLBACKS } from './tree';
 
@@ -13,5 +14,6 @@ export const METRIC_GROUPS: Readonly<Record<string, readonly Metric[]>> = {
   Parents: [PARENT_FALLBACKS],
   Hardware: Object.values(HARDWARE_METRICS),
   Agent: AGENT_METRICS,
+  Identity: [IDENTITY_FAILURES],
   Fleet: FLEET_METRICS,
 };

@@ -11,6 +11,9 @@ export const ATTRIBUTES = {
   executable: stringAttribute('process.executable.name', 'Its executable, without a folder.'),
   job: stringAttribute('gpu.job.name', 'The job that the process belongs to.'),
   rank: intAttribute('gpu.job.rank', "The process's rank in its job."),
+  namespace: stringAttribute('k8s.namespace.name', "The namespace of the process's pod."),
+  pod: stringAttribute('k8s.pod.name', "The process's pod."),
+  container: stringAttribute('k8s.container.name', "The process's container in its pod."),
   state: enumAttribute('gpu.state', 'The ledger state. Every GPU-second is in exactly one.', [
     'compute',
     'communication',

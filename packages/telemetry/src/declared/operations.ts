@@ -10,9 +10,22 @@ import { ATTRIBUTES } from './attributes';
 import { OCCUPANCY_ATTRIBUTES } from './occupancy';
 
 const { node, gpuId, gpuModel, gpuIndex, pid, executable, job, rank } = ATTRIBUTES;
+const { namespace, pod, container } = ATTRIBUTES;
 
 /** Who ran an operation, and where. On every span, and every data point about operations. */
-export const WORKLOAD_ATTRIBUTES = { node, gpuId, gpuModel, gpuIndex, pid, executable, job, rank };
+export const WORKLOAD_ATTRIBUTES = {
+  node,
+  gpuId,
+  gpuModel,
+  gpuIndex,
+  pid,
+  executable,
+  job,
+  rank,
+  namespace,
+  pod,
+  container,
+};
 
 export const OPERATION_ATTRIBUTES = {
   operation: enumAttribute('gpu.operation', 'What the device did.', ['kernel', 'memcpy', 'memset']),
