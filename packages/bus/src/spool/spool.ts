@@ -169,7 +169,8 @@ export class Spool extends WindowQueue {
     const [oldest] = this.segments;
     if (!oldest || oldest.isLoaded || this.closed) return;
     let cause = 'it is damaged';
-    const entries = await oldest.read().catch(({ code = '', message }: NodeJS.ErrnoException) => {
+    const entries = await oldest.read().catch((error: unknown) => {
+      const { code = '', message } = error as NodeJS.ErrnoException;
       cause = message;
       return PASSING_TROUBLE.has(code) ? null : [];
     });
