@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { mkdir, mkdtemp, rename, rm, writeFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { brokerSettings, KAFKA_VERSION } from './kafka-broker';
+import { type BrokerPlan, brokerSettings, KAFKA_VERSION } from './kafka-broker';
 
 const CLUSTER_ID = 'd2FycHdhdGNoLXRlc3RzIQ';
 
@@ -27,13 +27,9 @@ const POM = `<project>
 </project>`;
 
 /** Writes `server.properties` for a broker that keeps its data in `folder`/data. */
-export async function writeSettings(
-  folder: string,
-  port: number,
-  controllerPort: number,
-): Promise<string> {
+export async function writeSettings(folder: string, plan: BrokerPlan): Promise<string> {
   const settings = {
-    ...brokerSettings('127.0.0.1', port, controllerPort),
+    ...brokerSettings('127.0.0.1', plan),
     'log.dirs': join(folder, 'data'),
   };
   const file = join(folder, 'server.properties');
@@ -62,7 +58,7 @@ export async function installKafka(): Promise<string> {
     ]);
     await run(staging, 'java', [
       ...['-cp', 'libs/*', 'kafka.tools.StorageTool', 'format', '--cluster-id', CLUSTER_ID],
-      ...['--config', await writeSettings(staging, 9092, 9093)],
+      ...['--config', await writeSettings(staging, { port: 9092, controllerPort: 9093 })],
     ]);
     await rename(staging, home);
   } catch (error) {

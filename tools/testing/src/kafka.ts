@@ -1,6 +1,7 @@
 import { freePorts, type TestKafka } from './kafka-broker';
 import { dockerRuns, startKafkaInDocker } from './kafka-docker';
 import { javaAndMavenRun, startKafkaOnJava } from './kafka-java';
+import { createSecurity } from './kafka-security';
 
 // Jest's globals. Importing them would break the programs that use this package outside Jest.
 type Block = (name: string, body: () => void) => void;
@@ -21,19 +22,32 @@ function findLauncher(): typeof startKafkaOnJava | null {
   return javaAndMavenRun() ? startKafkaOnJava : null;
 }
 
+interface BrokerOptions {
+  /** Adds listeners for TLS and SASL, which takes some seconds, and `openssl`. */
+  readonly secure?: boolean;
+}
+
 /** Starts an empty broker on loopback, on `port` or a free one. The first call downloads Kafka. */
-export async function startKafka(port?: number): Promise<TestKafka> {
+export async function startKafka(
+  port?: number,
+  { secure }: BrokerOptions = {},
+): Promise<TestKafka> {
   const launch = findLauncher();
   if (!launch) throw new Error(NO_KAFKA);
-  const [controllerPort, brokerPort] = (await freePorts(3)).filter((free) => free !== port);
-  return launch(port ?? brokerPort!, controllerPort!);
+  const free = (await freePorts(5)).filter((other) => other !== port);
+  const security = secure ? createSecurity(free[2]!, free[3]!) : undefined;
+  return launch({ port: port ?? free[0]!, controllerPort: free[1]!, security });
 }
 
 /**
  * A `describe` block with a broker of its own, which `kafka()` gives inside tests and hooks.
  * Where no broker can run, the block is skipped loudly; under `CI=true` it fails.
  */
-export function describeWithKafka(name: string, body: (kafka: () => TestKafka) => void): void {
+export function describeWithKafka(
+  name: string,
+  body: (kafka: () => TestKafka) => void,
+  options?: BrokerOptions,
+): void {
   let running: TestKafka | undefined;
   const kafka = (): TestKafka => {
     if (!running) throw new Error('Kafka is not running: call kafka() inside a test or a hook.');
@@ -43,7 +57,7 @@ export function describeWithKafka(name: string, body: (kafka: () => TestKafka) =
   if (findLauncher()) {
     describe(name, () => {
       beforeAll(async () => {
-        running = await startKafka();
+        running = await startKafka(undefined, options);
       }, COLD_START_TIMEOUT_MS);
       // Nested, so that the body's own hooks finish before the broker stops.
       describe('with a real broker', () => body(kafka));
