@@ -1,6 +1,7 @@
 import { closeSync, openSync, readdirSync, readSync } from 'node:fs';
 
 const MAX_FILE_BYTES = 256 << 10;
+const MAX_COMMAND_BYTES = 2048;
 const scratch = Buffer.allocUnsafeSlow(MAX_FILE_BYTES);
 
 export interface ProcessStat {
@@ -46,7 +47,7 @@ export class Proc {
   }
 
   commandLine(pid: number): string[] {
-    return this.read(pid, 'cmdline').split('\0', 16).filter(Boolean);
+    return this.read(pid, 'cmdline', MAX_COMMAND_BYTES).split('\0', 16).filter(Boolean);
   }
 
   /** As they were when the process started. */
@@ -62,11 +63,11 @@ export class Proc {
     return found;
   }
 
-  private read(parent: number | string, file: string): string {
+  private read(parent: number | string, file: string, maxBytes = MAX_FILE_BYTES): string {
     let fd: number | undefined;
     try {
       fd = openSync(`${this.folder}/${parent}/${file}`, 'r');
-      return scratch.toString('utf8', 0, readSync(fd, scratch));
+      return scratch.toString('utf8', 0, readSync(fd, scratch, 0, maxBytes, null));
     } catch (error) {
       const { code = '' } = error as NodeJS.ErrnoException;
       if (code !== 'ENOENT' && code !== 'ESRCH') this.onFailure?.(file, code);
