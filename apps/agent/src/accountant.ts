@@ -11,6 +11,7 @@ import {
   type Point,
 } from '@warpwatch/telemetry';
 import { GpuGauges, MemorySizes } from './gpu-gauges';
+import { KernelTimes, type KernelReaders } from './kernel-times';
 
 /** All that a server admits at a time: 1,024 ids, and 256 GPUs that have only a number. */
 const MAX_GPU_SERIES = 1280;
@@ -50,17 +51,20 @@ export class Accountant implements MetricSource {
     private readonly publisher: WindowPublisher,
   ) {}
 
-  open(node: string): NodeLedger {
+  /** Without `kernelReaders`, its windows name no kernels. */
+  open(node: string, kernelReaders: KernelReaders = () => () => []): NodeLedger {
     const ledger = new Ledger({ incarnation: randomUUID(), cluster: this.cluster, node });
+    const kernelTimes = new KernelTimes(kernelReaders);
     this.ledgers.push(ledger);
     return {
       push: (event: RecordEvent) => {
         ledger.push(event);
+        kernelTimes.push(event);
         this.memorySizes.push(event);
       },
       observe: (reading) => ledger.observe(reading),
-      publishDue: (nowNs) => this.publish(ledger.collect(nowNs)),
-      finish: () => this.publish(ledger.finish()),
+      publishDue: (nowNs) => this.publish(kernelTimes.attach(ledger.collect(nowNs), false)),
+      finish: () => this.publish(kernelTimes.attach(ledger.finish(), true)),
     };
   }
 

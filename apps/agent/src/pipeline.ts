@@ -65,7 +65,7 @@ export class Pipeline {
 
   /** The way in for one node's records. */
   open(node: string): NodeLedger {
-    const ledger = this.accountant.open(node);
+    const ledger = this.accountant.open(node, this.normalizer.kernelReader.bind(this.normalizer));
     // The ledger comes first, so that a stage that throws cannot hide an event from it.
     const sinks: RecordSink[] = [ledger, this.meter, this.stuck, this.normalizer];
     return { ...ledger, push: (event: RecordEvent) => sinks.forEach((sink) => sink.push(event)) };

@@ -146,7 +146,7 @@ export class Attribution {
   private switchCompany(holders: readonly Payer[]): void {
     const { sweep, logged } = this;
     for (const share of this.company?.untraced ?? []) sweep.release(share);
-    this.company = logged ? companyOf(holders, logged.reading, this.tally) : null;
+    this.company = logged ? companyOf(holders, logged, this.tally) : null;
     for (const share of this.company?.untraced ?? []) sweep.hold(share);
     this.hasCompanyChanged = false;
   }

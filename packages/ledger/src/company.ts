@@ -1,4 +1,5 @@
-import type { DeviceProcess, DeviceReading, Holder, TracedProcess } from '@warpwatch/records';
+import type { DeviceProcess, Holder, TracedProcess } from '@warpwatch/records';
+import type { LoggedReading } from './device-log';
 import type { Mix } from './mix';
 import type { Payee } from './share-key';
 import type { ShareTally, Tally } from './tally';
@@ -66,16 +67,17 @@ function isOwnerKnown({ owner }: Payee): boolean {
 
 export function companyOf(
   holders: readonly Payer[],
-  { processes, allocations, busyPercent }: DeviceReading,
+  { reading: { processes, allocations, busyPercent }, tracedPids }: LoggedReading,
   tally: Tally,
 ): Company {
   const entries = entriesOf(holders, processes ?? []);
   const others = (processes ?? []).filter((entry) => !entries.includes(entry));
   const percents = [...entries, ...others].map((entry) => entry?.busyPercent ?? null);
   const weights = weightsOf(percents, busyPercent);
-  const strangers = others.map(({ holder }, i) => ({
+  const strangers = others.map(({ holder, pid }, i) => ({
     share: holder && tally.shareOf(holder),
-    weight: weights[holders.length + i]!,
+    // Just before its hold or after its exit, a traced process's figure is of work that is counted.
+    weight: tracedPids.has(pid) ? 0 : weights[holders.length + i]!,
   }));
   const identified = strangers.flatMap(({ share }) => share ?? []);
 

@@ -18,6 +18,8 @@ const MAX_READING_NS = 60n * SECOND_NS;
 /** A reading, and what is left of it after the parts that have been settled. */
 export interface LoggedReading extends Interval {
   readonly reading: DeviceReading;
+  /** The processes that were traced holders at some time in it. */
+  readonly tracedPids: Set<number | null>;
   restNs: number;
   /** Null if the driver gave no utilization. */
   restBusyNs: number | null;
@@ -56,7 +58,7 @@ export class DeviceLog {
     const restNs = Number(endNs - later(atNs, settledNs));
     const isKnown = busyPercent !== null && busyPercent >= 0 && busyPercent <= 100;
     const restBusyNs = isKnown ? (restNs * busyPercent) / 100 : null;
-    this.readings.push({ reading, atNs, endNs, restNs, restBusyNs });
+    this.readings.push({ reading, atNs, endNs, tracedPids: new Set(), restNs, restBusyNs });
     this.readToNs = endNs;
     this.slice = reading.slice;
     if (!this.openWatch) this.watches.push({ atNs, endNs: NEVER_NS });

@@ -57,6 +57,7 @@ function expectSame(
       kernels,
       coverageOf(truth),
     ]);
+    expect(share.collectiveNs ?? 0).toBe(truth.collectiveNs);
     expect(worstErrorNs(share.stateNs, stateNs)).toBeLessThan(1 + toleranceNs);
     if (window.smWeightedNs === null) expect(share.smWeightedNs).toBeNull();
     else expect(Math.abs(share.smWeightedNs! - smWeightedNs)).toBeLessThan(1.5 + toleranceNs);

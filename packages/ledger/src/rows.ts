@@ -11,7 +11,6 @@ import {
 } from './row-layout';
 
 const MAX_FILL = (TAG_LIMIT >> FILL_SHIFT) - 1;
-const HOST_TO_DEVICE = DIRECTIONS.indexOf('host_to_device');
 
 /** How far insertion may move a row. Merging is cheaper for longer ways. */
 const MAX_MOVE_CELLS = 32 * ROW_LENGTH;
@@ -50,10 +49,11 @@ function writeKernels(rows: Float64Array, { count, names, gpu, columns }: Kernel
 
 function writeTransfers(rows: Float64Array, { count, columns }: TransferBatch): void {
   const { startNs, durationNs, direction } = columns;
+  const fromHost = DIRECTIONS.indexOf('host_to_device');
   for (let i = 0, at = 0; i < count; i++) {
     rows[at++] = startNs[i]!;
     rows[at++] = startNs[i]! + durationNs[i]!;
-    rows[at++] = direction[i] === HOST_TO_DEVICE ? TRANSFER | FROM_HOST : TRANSFER;
+    rows[at++] = direction[i] === fromHost ? TRANSFER | FROM_HOST : TRANSFER;
   }
 }
 

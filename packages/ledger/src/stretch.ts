@@ -86,8 +86,10 @@ export function takeStretch(
       lengthNs -= overlapNs;
     }
     if ((tag & STATE_MASK) === TRANSFER) {
-      const sinceNs = at === first ? quietSinceNs - shiftNs : rows[at - ROW_LENGTH + 1]!;
-      if (startNs - sinceNs >= MIN_INPUT_WAIT_NS && tag & FROM_HOST) break;
+      if (tag & FROM_HOST) {
+        const sinceNs = at === first ? quietSinceNs - shiftNs : rows[at - ROW_LENGTH + 1]!;
+        if (startNs - sinceNs >= MIN_INPUT_WAIT_NS) break;
+      }
       busyNs += lengthNs;
       transferNs += lengthNs;
       continue;

@@ -38,7 +38,7 @@ export class ShareTally {
   constructor({ job, rank, owner }: Payee) {
     this.job = job;
     this.rank = rank;
-    this.owner = owner;
+    this.owner = owner && Object.keys(owner).length > 0 ? owner : undefined;
   }
 }
 

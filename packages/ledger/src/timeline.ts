@@ -252,6 +252,9 @@ export class Timeline {
     for (const logged of this.device.readings) {
       const part = overlap(logged, span);
       if (!part) continue;
+      for (const tenant of tenants) {
+        if (overlap(this.held(tenant), logged)) logged.tracedPids.add(tenant.clock.process.pid);
+      }
       edges.push(
         { atNs: Number(part.atNs - span.atNs), logged, opens: true },
         { atNs: Number(part.endNs - span.atNs), logged, opens: false },

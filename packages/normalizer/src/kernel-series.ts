@@ -39,9 +39,18 @@ export class KernelTotals {
   }
 }
 
+/** Some launches of one kernel name. */
+export interface KernelLaunches {
+  readonly name: string;
+  readonly launches: number;
+  readonly totalNs: number;
+}
+
 /** The totals of one kernel name. */
 export class KernelSeries {
   readonly at: number;
+  private takenLaunches = 0;
+  private takenNs = 0;
 
   constructor(
     readonly kernelName: string,
@@ -61,6 +70,15 @@ export class KernelSeries {
     const cells = this.totals.cells.subarray(this.at);
     const knownNs = cells[SUM_CELL]! - cells[UNKNOWN_CELL]!;
     return knownNs > 0 ? cells[OCCUPIED_CELL]! / knownNs : null;
+  }
+
+  /** The launches since this was last called. */
+  takeNew(): KernelLaunches {
+    const launches = this.durations.counts.reduce((sum, count) => sum + count) - this.takenLaunches;
+    const totalNs = this.totals.cells[this.at + SUM_CELL]! - this.takenNs;
+    this.takenLaunches += launches;
+    this.takenNs += totalNs;
+    return { name: this.kernelName, launches, totalNs };
   }
 }
 

@@ -1,4 +1,10 @@
-import { isBatch, type RecordEvent, type RecordSink, type TracedProcess } from '@warpwatch/records';
+import {
+  isBatch,
+  type Gpu,
+  type RecordEvent,
+  type RecordSink,
+  type TracedProcess,
+} from '@warpwatch/records';
 import {
   balancePoints,
   type MetricSource,
@@ -8,6 +14,7 @@ import {
 import { ProcessDetails } from './details/process-details';
 import { Reporter } from './details/reporter';
 import { SeriesTable } from './details/series';
+import type { KernelLaunches } from './kernel-series';
 import { OperationMetrics } from './operation-metrics';
 import { Parents } from './parents/parents';
 import { SpanStage } from './span-stage';
@@ -55,6 +62,14 @@ export class Normalizer implements RecordSink, MetricSource {
       reporter.end();
       this.processes.delete(process);
     }
+  }
+
+  /**
+   * Gives a function that says what a process has run on a GPU since that was last called. Ask before
+   * the process exits; the function still works afterwards.
+   */
+  kernelReader(process: TracedProcess, gpu: Gpu): () => KernelLaunches[] {
+    return this.metrics.kernelReader(process, gpu);
   }
 
   /** At the end of input: writes the spans that wait for a process's progress or exit. */

@@ -1,5 +1,5 @@
 import { kernelInfoAt, type KernelClass } from '@warpwatch/kernels';
-import type { Batch, TracedProcess, TransferBatch } from '@warpwatch/records';
+import type { Batch, Gpu, TracedProcess, TransferBatch } from '@warpwatch/records';
 import {
   histogramPoint,
   KERNEL_DURATION,
@@ -13,7 +13,7 @@ import {
   type Point,
 } from '@warpwatch/telemetry';
 import { Durations } from './durations';
-import { KernelFold, KernelSeries, KernelTotals } from './kernel-series';
+import { KernelFold, KernelSeries, KernelTotals, type KernelLaunches } from './kernel-series';
 import { ownerOf, Shares } from './shares';
 import { directionName } from './templates';
 import { Lanes, LINGER_MS, OTHER, OTHER_WORKLOAD, workloadOf, type Workload } from './workload';
@@ -70,6 +70,13 @@ export class OperationMetrics implements MetricSource {
     const lane = this.lanes.get(batch.process, batch.gpu);
     if (batch.type === 'kernel') lane.kernels.fold(batch);
     else this.foldTransfers(lane, batch);
+  }
+
+  kernelReader(process: TracedProcess, gpu: Gpu): () => KernelLaunches[] {
+    const { workload, kernels } = this.lanes.get(process, gpu).group;
+    // The overflow is many jobs' at once.
+    if (workload === OTHER_WORKLOAD) return () => [];
+    return () => [...kernels.values()].map((each) => each.takeNew()).filter((k) => k.launches > 0);
   }
 
   end(process: TracedProcess): void {

@@ -50,6 +50,7 @@ export interface OracleShare {
   readonly stateNs: Record<HeldState, number>;
   smWeightedNs: number;
   kernels: number;
+  collectiveNs: number;
 }
 
 export interface OracleCount {
@@ -231,7 +232,8 @@ export function bruteForce(
     const known = shares.find((share) => share.job === job && share.rank === rank);
     if (known) return known;
     const stateNs = { compute: 0, communication: 0, transfer: 0, untraced: 0, idle: 0 };
-    shares.push({ job, rank, heldNs: 0, pausedNs: 0, stateNs, smWeightedNs: 0, kernels: 0 });
+    const sums = { heldNs: 0, pausedNs: 0, smWeightedNs: 0, kernels: 0, collectiveNs: 0 };
+    shares.push({ job, rank, stateNs, ...sums });
     return shares.at(-1)!;
   };
   for (const process of gpu.processes) {
@@ -271,6 +273,10 @@ export function bruteForce(
       );
       for (const share of new Set(holders.map(shareOf))) share.heldNs += lengthNs;
       for (const share of new Set(paused.map(shareOf))) share.pausedNs += lengthNs;
+      const talkers = holders.filter((p) =>
+        p.operations.some((each) => each.state === 'communication' && covers(each, atNs)),
+      );
+      for (const share of new Set(talkers.map(shareOf))) share.collectiveNs += lengthNs;
       if (holders.length > 0) totals.heldNs += lengthNs;
       if (paused.length > 0) totals.pausedNs += lengthNs;
 
