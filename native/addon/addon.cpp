@@ -6,6 +6,7 @@
 #include "nvml_reader.h"
 #include "ring_reader.h"
 #include "socket.h"
+#include "surveyor.h"
 
 namespace {
 
@@ -17,6 +18,7 @@ Napi::Object Init(Napi::Env env, Napi::Object exports) {
   warpwatch::ExportSocket(env, exports);
   warpwatch::ExportRingReader(env, exports);
   warpwatch::ExportNvmlReader(env, exports);
+  warpwatch::ExportSurveyor(env, exports);
   warpwatch::ExportDoorbell(env, exports);
   return exports;
 }

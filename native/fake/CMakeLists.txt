@@ -29,4 +29,6 @@ add_custom_target(fakes DEPENDS fake_profiler proton xla_cuda_plugin fake_cupti 
 # With no soname, a copy that one test loads by path is not found by name in the next.
 add_library(fake_nvml MODULE fake_nvml.cpp)
 set_target_properties(fake_nvml PROPERTIES LIBRARY_OUTPUT_DIRECTORY nvml)
-add_dependencies(fakes fake_nvml)
+add_library(fake_nvml_node MODULE fake_nvml_node.cpp)
+set_target_properties(fake_nvml_node PROPERTIES LIBRARY_OUTPUT_DIRECTORY nvml)
+add_dependencies(fakes fake_nvml fake_nvml_node)

@@ -24,6 +24,22 @@ struct Report {
   std::deque<Reading> readings;
 };
 
+// The thread inherits the mask, and so takes none of the process's signals.
+template <typename Body>
+bool StartDetached(const Body& body) noexcept {
+  sigset_t all, before;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &before);
+  bool has_started = true;
+  try {
+    std::thread(body).detach();
+  } catch (const std::exception&) {
+    has_started = false;
+  }
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  return has_started;
+}
+
 class Thread {
  public:
   explicit Thread(const char* library) : api_(Api::Open(library)) {
@@ -64,19 +80,8 @@ class Thread {
     Report report;
   };
 
-  // The thread inherits the mask, and so takes none of the process's signals.
   bool Start(const Api& api) noexcept {
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    bool has_started = true;
-    try {
-      std::thread([api, shared = shared_] { Run(api, *shared); }).detach();
-    } catch (const std::exception&) {
-      has_started = false;
-    }
-    pthread_sigmask(SIG_SETMASK, &before, nullptr);
-    return has_started;
+    return StartDetached([api, shared = shared_] { Run(api, *shared); });
   }
 
   static void Run(const Api& api, Shared& shared) {

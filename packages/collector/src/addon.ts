@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { NvmlReader } from './nvml/reader';
+import type { Surveyor } from './nvml/round';
 
 export interface RingReader {
   /** Copies out every waiting message, and returns their size. Throws if the ring is corrupt. */
@@ -31,6 +32,7 @@ export interface Addon {
   ): void;
   RingReader: new (fd: number) => RingReader;
   NvmlReader: new (library?: string) => NvmlReader;
+  Surveyor: new (periodMs: number, library?: string) => Surveyor;
 }
 
 export function loadAddon(nativeFolder: string): Addon {

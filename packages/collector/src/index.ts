@@ -4,3 +4,8 @@ export { CollectorServer } from './server';
 export { openTap } from './tap';
 export { ordersAsEnvironment, parseKinds } from './orders';
 export type { Orders } from './orders';
+export { CLOCK_REASONS } from './nvml/device-reading';
+export type { DeviceState } from './nvml/device-reading';
+export type { Occupant } from './nvml/occupants';
+export type { Figure } from './nvml/round';
+export { Survey } from './nvml/survey';

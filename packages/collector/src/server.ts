@@ -105,6 +105,11 @@ export class CollectorServer {
     return this.clock.epochNs;
   }
 
+  /** What that clock adds to the monotonic one. */
+  get offsetNs(): bigint {
+    return this.clock.offsetNs;
+  }
+
   /** How often each kind of refusal has happened. */
   get incidents(): ReadonlyMap<Incident, number> {
     return this.tenancy.incidents;

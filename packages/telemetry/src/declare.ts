@@ -19,10 +19,12 @@ export type ValuesOf<Set extends AttributeSet> = {
 export type Attributes = Readonly<Record<string, AttributeValue>>;
 
 /** A UCUM unit. A name in braces is a plain count. */
-export type Unit = 's' | 'By' | 'By/s' | 'W' | 'Hz' | 'Cel' | '1' | `{${string}}`;
+export type Unit = 's' | 'By' | 'By/s' | 'W' | 'J' | 'Hz' | 'Cel' | '1' | `{${string}}`;
 
 interface Declaration<Set extends AttributeSet> {
   readonly name: string;
+  /** It is another exporter's name, which Prometheus gets as it is. */
+  readonly isNameFinal?: true;
   readonly unit: Unit;
   readonly description: string;
   readonly attributes: Set;

@@ -11,6 +11,7 @@ const UNIT_WORDS: Readonly<Record<string, string>> = {
   By: 'bytes',
   'By/s': 'bytes_per_second',
   W: 'watts',
+  J: 'joules',
   Hz: 'hertz',
   Cel: 'celsius',
 };
@@ -20,7 +21,8 @@ export function prometheusLabel(key: string): string {
 }
 
 /** The name under Prometheus's default translation, `UnderscoreEscapingWithSuffixes`. */
-export function prometheusName({ name, unit, kind }: Metric): string {
+export function prometheusName({ name, isNameFinal, unit, kind }: Metric): string {
+  if (isNameFinal) return name;
   const words = prometheusLabel(name).split('_');
   const unitWord = UNIT_WORDS[unit];
   if (unitWord !== undefined && !words.includes(unitWord)) words.push(unitWord);

@@ -1,4 +1,11 @@
-import { enumAttribute, gauge, intAttribute, stringAttribute, upDownCounter } from '../declare';
+import {
+  counter,
+  enumAttribute,
+  gauge,
+  intAttribute,
+  stringAttribute,
+  upDownCounter,
+} from '../declare';
 import type { AttributeSet, ScalarMetric, Unit } from '../declare';
 import { ATTRIBUTES } from './attributes';
 
@@ -32,6 +39,22 @@ const DESCRIBED_GPU = {
   vendor: enumAttribute('hw.vendor', 'Where the product name tells it.', ['NVIDIA', 'AMD']),
 };
 
+const PROCESS = {
+  pid: intAttribute('process.pid', "The process, by the driver's number for it."),
+  kind: enumAttribute('gpu.process.kind', 'How it uses the GPU.', ['compute', 'graphics', 'mps']),
+  job: ATTRIBUTES.job,
+  namespace: ATTRIBUTES.namespace,
+  pod: ATTRIBUTES.pod,
+  container: ATTRIBUTES.container,
+};
+
+const ERROR_TYPE = enumAttribute('error.type', 'The first two are errors of the memory.', [
+  'corrected',
+  'uncorrected',
+  'pcie_replay',
+  'xid',
+]);
+
 export const HARDWARE_METRICS = {
   utilization: gauge({
     name: 'hw.gpu.utilization',
@@ -39,15 +62,104 @@ export const HARDWARE_METRICS = {
     description: "The GPU's busy time over its known time, in the ledger's latest minute.",
     attributes: {
       ...DESCRIBED_GPU,
-      task: enumAttribute('hw.gpu.task', 'Video encoders and decoders are not seen.', ['general']),
+      task: enumAttribute('hw.gpu.task', "The video engines' figures are the driver's latest.", [
+        'general',
+        'encoder',
+        'decoder',
+      ]),
     },
   }),
   memoryLimit: upDownCounter({
     name: 'hw.gpu.memory.limit',
     unit: 'By',
-    description: "The size of the GPU's memory, as CUDA reports it.",
+    description: "The size of the GPU's memory, as NVML reports it, or else CUDA.",
     attributes: DESCRIBED_GPU,
   }),
+  memoryUsage: upDownCounter({
+    name: 'hw.gpu.memory.usage',
+    unit: 'By',
+    description: 'The memory in use, without what the driver reserves.',
+    attributes: DESCRIBED_GPU,
+  }),
+  memoryUtilization: gauge({
+    name: 'hw.gpu.memory.utilization',
+    unit: '1',
+    description: 'The memory in use, over its size.',
+    attributes: DESCRIBED_GPU,
+  }),
+  info: reading('gpu.info', '{device}', '1 for each GPU and MIG slice that NVML can read.', {
+    index: intAttribute('gpu.driver.index', "The driver's number for the whole GPU."),
+    parentUuid: stringAttribute('hw.parent', "A MIG slice's GPU."),
+    profile: stringAttribute('gpu.mig.profile', "A MIG slice's profile, such as `3g.40gb`."),
+    driverVersion: stringAttribute('hw.driver_version', "The driver's version."),
+    pciBusId: stringAttribute('gpu.pcie.address', "The whole GPU's PCI address."),
+  }),
+  driverUtilization: reading(
+    'gpu.driver.utilization',
+    '1',
+    "NVML's busy part of the last second.",
+    {},
+  ),
+  activity: reading('gpu.activity', '1', "GPM's mean activity in the last second.", {
+    unit: enumAttribute('gpu.unit', 'The part of the GPU.', [
+      'engine',
+      'sm',
+      'warp_slots',
+      'tensor',
+      'dram',
+    ]),
+  }),
+  pcieTraffic: reading('gpu.pcie.traffic', 'By/s', "GPM's PCIe traffic in the last second.", {
+    direction: enumAttribute('network.io.direction', 'As the GPU sees it.', [
+      'receive',
+      'transmit',
+    ]),
+  }),
+  processLoad: reading(
+    'gpu.process.utilization',
+    '1',
+    "NVML's rough figure for one process.",
+    PROCESS,
+  ),
+  processMemory: upDownCounter({
+    name: 'gpu.process.memory.usage',
+    unit: 'By',
+    description: 'The memory that one process has on the GPU.',
+    attributes: { ...GPU, ...PROCESS },
+  }),
+  energy: counter({
+    name: 'hw.energy',
+    unit: 'J',
+    description: 'The energy used since the driver was loaded.',
+    attributes: GPU,
+  }),
+  errors: counter({
+    name: 'hw.errors',
+    unit: '{error}',
+    description: 'Xid errors since the agent started, and the others since the driver was loaded.',
+    attributes: {
+      node,
+      gpuId,
+      hardware: enumAttribute('hw.type', 'The kind of hardware.', ['gpu']),
+      type: ERROR_TYPE,
+    },
+  }),
+  lastXid: gauge({
+    name: 'gpu.xid.last',
+    unit: '{code}',
+    description: "The code of the GPU's last Xid error, once it has had one.",
+    attributes: { node, gpuId },
+  }),
+  remappedRows: reading('gpu.memory.remapped_rows', '{row}', 'Rows replaced after errors.', {
+    type: ERROR_TYPE,
+  }),
+  remapFailed: reading(
+    'gpu.memory.remap_failed',
+    '{failure}',
+    '1 if a row could not be, or 0.',
+    {},
+  ),
+  memoryTemperature: reading('gpu.memory.temperature', 'Cel', "Its memory's temperature.", {}),
   power: reading('hw.power', 'W', 'The power that the GPU draws.', {}),
   powerLimit: reading('gpu.power.limit', 'W', 'The power at which it is slowed down.', {}),
   temperature: reading('hw.temperature', 'Cel', 'Its temperature.', {}),
