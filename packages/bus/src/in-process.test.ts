@@ -1,3 +1,4 @@
+import { sequenceFolds } from '../test/sequence-fold';
 import { windows, windowWith } from '../test/windows';
 import { InProcessBus } from './in-process';
 
@@ -14,12 +15,14 @@ test('holds windows for a subscriber, then delivers at once and in order', async
   await bus.flush(0);
 });
 
-test('counts invalid windows, and warns once', () => {
-  const [warn, onWindow] = [jest.fn(), jest.fn()];
+test("a replica's one live fold counts valid and invalid windows, and it warns once", () => {
+  const [warn, onFold] = [jest.fn(), jest.fn()];
   const bus = new InProcessBus(warn);
-  bus.subscribe(onWindow);
-  bus.publish([windowWith({ sequence: NaN }), windowWith({ sequence: -1 })]);
-  expect(onWindow).not.toHaveBeenCalled();
-  expect(bus.received).toMatchObject({ in: 2, delivered: 0, skipped: { corrupt: 2 } });
+  bus.publish([windowWith({ gpuUuid: 'GPU-0', sequence: 1 })]);
+  bus.replica(sequenceFolds).start(onFold);
+  bus.publish([NaN, 2, -1].map((sequence) => windowWith({ gpuUuid: 'GPU-0', sequence })));
+  const [[partition, fold]] = onFold.mock.calls;
+  expect(partition).toBe(0);
+  expect(Object.fromEntries(fold.rows)).toEqual({ 'GPU-0': [1, 2], corrupt: [1, 1] });
   expect(warn.mock.calls).toEqual([[expect.stringContaining('sequence')]]);
 });

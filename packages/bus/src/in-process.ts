@@ -1,11 +1,5 @@
 import type { FoldFactory, GpuWindow, LogFold } from '@warpwatch/ledger';
-import type {
-  PublisherStats,
-  SubscriberStats,
-  WindowHandler,
-  WindowPublisher,
-  WindowSubscriber,
-} from './bus';
+import type { PublisherStats, WindowPublisher } from './bus';
 import { Inbox, type WindowSink } from './inbox';
 import { Outbox } from './outbox';
 import type { Replica } from './replica';
@@ -14,8 +8,7 @@ import type { Replica } from './replica';
  * Both ends of the bus in one process. Windows are delivered within `publish`, or wait for
  * `subscribe`. They are encoded and checked as on Kafka, so both buses give the same figures.
  */
-export class InProcessBus implements WindowPublisher, WindowSubscriber {
-  readonly notReadyReason = null;
+export class InProcessBus implements WindowPublisher {
   private readonly outbox: Outbox;
   private readonly inbox: Inbox;
   private sink: WindowSink | undefined;
@@ -29,10 +22,6 @@ export class InProcessBus implements WindowPublisher, WindowSubscriber {
     return this.outbox.stats;
   }
 
-  get received(): SubscriberStats {
-    return this.inbox.stats;
-  }
-
   publish(windows: readonly GpuWindow[]): void {
     for (const window of windows) {
       this.outbox.add(window);
@@ -40,7 +29,7 @@ export class InProcessBus implements WindowPublisher, WindowSubscriber {
     }
   }
 
-  subscribe(onWindow: WindowHandler): void {
+  subscribe(onWindow: WindowSink['add']): void {
     this.sink = { add: onWindow, skip: () => undefined };
     this.deliver();
   }

@@ -1,9 +1,8 @@
-export type { PublisherStats, WindowPublisher, WindowSubscriber } from './bus';
+export type { PublisherStats, WindowPublisher } from './bus';
 export { InProcessBus } from './in-process';
 export type { KafkaOptions } from './kafka/link';
 export { KafkaPublisher } from './kafka/publisher';
-export { KafkaReplica, type KafkaReplicaOptions } from './kafka/replica';
-export { KafkaSubscriber } from './kafka/subscriber';
+export { KafkaReplica } from './kafka/replica';
 export type { WindowQueue } from './queue';
 export type { Replica } from './replica';
 export { openSpool } from './spool/open';

@@ -20,6 +20,7 @@ export { FleetFold } from './fleet/fold';
 export type { FleetSnapshot } from './fleet/snapshot';
 export type { ClusterView, GpuView, GroupView, JobView, NodeView, RankView } from './fleet/views';
 export type { JobUsage, Periods, Usage } from './fleet/views';
+export { MAX_CHUNK_BYTES } from './fleet/log-fold';
 export type { FoldFactory, LogFold } from './fleet/log-fold';
 export type { GpuEvidence, JobEvidence, RankEvidence } from './findings/evidence';
 export { FINDING_TYPES } from './findings/finding';

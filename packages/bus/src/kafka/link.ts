@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Session } from './session';
+import { type KafkaSecurity, Session } from './session';
 
 const FIRST_RETRY_MS = 100;
 const LONGEST_RETRY_MS = 3000;
 /** A new topic or group is unknown for a moment, which is no cause for alarm. */
 const QUIET_FAILURES = 5;
 
-export interface KafkaOptions {
+export interface KafkaOptions extends KafkaSecurity {
   /** Each is HOST:PORT. */
   readonly brokers: readonly string[];
   readonly topic?: string | undefined;
@@ -49,7 +49,7 @@ export class Link {
   async run(work: (session: Session) => Promise<void>): Promise<void> {
     const { signal } = this.closing;
     while (!this.closed) {
-      const session = (this.session = new Session(this.options.brokers, this.topic));
+      const session = (this.session = new Session(this.options.brokers, this.topic, this.options));
       try {
         await work(session);
       } catch (error) {
@@ -87,5 +87,7 @@ function rootCause(error: unknown): string {
   if (inner) return rootCause(inner);
   // A name with several addresses fails with an empty message, and only a code.
   const text = (message ?? String(error)).replace(/: $/, `: ${String(code)}`);
+  // A broker hangs up without a word on a client that speaks the wrong protocol.
+  if (text === 'Closed connection') return 'it hung up (it may have stopped, or need TLS or SASL)';
   return text.replace(/[\s\p{Cc}]+/gu, ' ').replace(/[. ]+$/, '');
 }
