@@ -5,7 +5,7 @@ import type { ApiAddress } from './kubernetes/api';
 import { readOwnPod } from './kubernetes/downward';
 import type { Pods } from './kubernetes/pods';
 import { claimedJob, claimedNumber, claimedRank, jobNamedAfter } from './launchers';
-import { LAUNCHER_VARIABLES, selfDescribed, type Claims } from './launchers';
+import { launcherClaims, selfDescribed, type Claims } from './launchers';
 import { plainPayer, podPayer, slurmPayer, type LabelRules, type Payer } from './owners';
 import { Proc } from './proc';
 import { executableOf, launcherOf } from './process-tree';
@@ -91,7 +91,7 @@ export class NodeIdentities implements Identities {
     const sighting = this.sight(pid);
     // Rather nobody for a moment than a job that is about to change its name.
     if (!sighting || !this.isSettled(sighting)) return null;
-    sighting.claims ??= this.proc.variables(pid, LAUNCHER_VARIABLES);
+    sighting.claims ??= launcherClaims(this.proc.variables(pid));
     return holderFrom(this.payerOf(sighting), sighting.claims, sighting.treeJob);
   }
 
@@ -110,7 +110,7 @@ export class NodeIdentities implements Identities {
     return {
       isSettled: () => this.isSettled(sighting),
       holder: (claims) => {
-        sighting.claims = new Map([...claims].filter(([key]) => LAUNCHER_VARIABLES.includes(key)));
+        sighting.claims = launcherClaims(claims);
         const payer = this.payerOf(sighting);
         if (payer === NOBODY) {
           this.failLate('a traced process has no owner: the Kubernetes API did not name its pod');

@@ -13,7 +13,15 @@ const JOB_PREFIXES = {
 // An inner launcher's rank comes before an outer one's.
 const RANK_VARIABLES = ['RANK', 'OMPI_COMM_WORLD_RANK', 'PMI_RANK', 'SLURM_PROCID'];
 
-export const LAUNCHER_VARIABLES = [...Object.keys(JOB_PREFIXES), ...RANK_VARIABLES];
+/** Copies, since a slice would keep a whole environment, and its secrets, in memory. */
+export function launcherClaims(all: Claims): Claims {
+  const kept = new Map<string, string>();
+  for (const name of [...Object.keys(JOB_PREFIXES), ...RANK_VARIABLES]) {
+    const value = all.get(name)?.slice(0, MAX_CLAIM_CHARS);
+    if (value) kept.set(name, Buffer.from(value).toString());
+  }
+  return kept;
+}
 
 export function claimedJob(claims: Claims): string | undefined {
   for (const [variable, prefix] of Object.entries(JOB_PREFIXES)) {

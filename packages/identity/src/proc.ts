@@ -51,16 +51,13 @@ export class Proc {
   }
 
   /** As they were when the process started. */
-  variables(pid: number, names: readonly string[]): Map<string, string> {
+  variables(pid: number): Map<string, string> {
     const entries = this.read(pid, 'environ').split('\0');
-    const found = new Map<string, string>();
-    for (const name of names) {
-      const entry = entries.find((each) => each.startsWith(`${name}=`));
-      // A copy, since a slice would keep the whole environment and its secrets in memory.
-      if (entry)
-        found.set(name, Buffer.from(entry.slice(name.length + 1)).toString('utf8', 0, 256));
-    }
-    return found;
+    return new Map(
+      entries
+        .filter((it) => it.includes('='))
+        .map((it) => it.split(/=(.*)/s, 2) as [string, string]),
+    );
   }
 
   private read(parent: number | string, file: string, maxBytes = MAX_FILE_BYTES): string {

@@ -17,10 +17,13 @@ export interface Pod {
   hasEnded: boolean;
 }
 
-/** A static pod's cgroup has the kubelet's own UID for it, which the API has in an annotation. */
-function uidOf({ metadata }: PodObject): string {
+/**
+ * A static pod's cgroup has the kubelet's own UID for it, which the API has in an annotation.
+ * Anyone can write one, so those keys are kept apart from real UIDs.
+ */
+function keyOf({ metadata }: PodObject): string {
   const staticUid = metadata.annotations?.['kubernetes.io/config.mirror'];
-  return bareUid(staticUid ?? metadata.uid);
+  return staticUid ? `static ${bareUid(staticUid.slice(0, 36))}` : bareUid(metadata.uid);
 }
 
 /** This node's pods, as the API server last told them. */
@@ -33,7 +36,7 @@ export class PodTable {
   constructor(private readonly labelKeys: readonly string[]) {}
 
   at({ uid, containerId }: PodPlace): Pod | undefined {
-    if (uid !== null) return this.present.get(uid) ?? this.deleted.get(uid);
+    if (uid !== null) return this.get(uid) ?? this.get(`static ${uid}`);
     return this.find(({ containers }) => containers.has(containerId ?? ''));
   }
 
@@ -42,15 +45,15 @@ export class PodTable {
   }
 
   replace(objects: readonly PodObject[]): void {
-    const listed = new Set(objects.map(uidOf));
-    for (const uid of this.present.keys()) if (!listed.has(uid)) this.retire(uid);
+    const listed = new Set(objects.map(keyOf));
+    for (const key of this.present.keys()) if (!listed.has(key)) this.retire(key);
     for (const object of objects) this.set(object);
   }
 
   set(object: PodObject): void {
     const { metadata, status } = object;
-    const uid = uidOf(object);
-    if (!this.present.has(uid) && this.present.size >= MAX_PODS) {
+    const key = keyOf(object);
+    if (!this.present.has(key) && this.present.size >= MAX_PODS) {
       throw new Error(`this node has over ${MAX_PODS} pods`);
     }
     const containers = [
@@ -64,26 +67,30 @@ export class PodTable {
       containers: new Map(containers.map((c) => [c.containerID?.split('//')[1] ?? '', c.name])),
       hasEnded: status?.phase === 'Succeeded' || status?.phase === 'Failed',
     };
-    const earlier = this.present.get(uid) ?? this.deleted.get(uid);
+    const earlier = this.get(key);
     if (earlier?.hasEnded !== state.hasEnded) this.generation++;
     const { namespace, name } = metadata;
-    this.deleted.delete(uid);
-    this.present.set(uid, Object.assign(earlier ?? { namespace, name }, state));
+    this.deleted.delete(key);
+    this.present.set(key, Object.assign(earlier ?? { namespace, name }, state));
   }
 
   delete(object: PodObject): void {
-    this.retire(uidOf(object));
+    this.retire(keyOf(object));
   }
 
-  private retire(uid: string): void {
-    const pod = this.present.get(uid);
+  private retire(key: string): void {
+    const pod = this.present.get(key);
     if (!pod) return;
     pod.hasEnded = true;
     this.generation++;
-    this.present.delete(uid);
-    this.deleted.set(uid, pod);
+    this.present.delete(key);
+    this.deleted.set(key, pod);
     if (this.deleted.size > MAX_DELETED_PODS)
       this.deleted.delete(this.deleted.keys().next().value!);
+  }
+
+  private get(key: string): Pod | undefined {
+    return this.present.get(key) ?? this.deleted.get(key);
   }
 
   private find(matches: (pod: Pod) => boolean): Pod | undefined {
