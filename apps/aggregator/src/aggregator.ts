@@ -1,16 +1,25 @@
-import type { WindowSubscriber } from '@warpwatch/bus';
-import type { FleetSnapshot } from '@warpwatch/ledger';
-import { serve, type ListenAddress, type MetricSource } from '@warpwatch/telemetry';
+import type { Replica } from '@warpwatch/bus';
+import type { FleetFold, FleetReader } from '@warpwatch/ledger';
+import {
+  addServiceRoutes,
+  serve,
+  type ListenAddress,
+  type MetricSource,
+} from '@warpwatch/telemetry';
 import type { FastifyInstance } from 'fastify';
 import type { Logger } from 'pino';
+import { addApi } from './api/server';
 import { Fleet, type FleetStatus } from './fleet';
 import { FleetMetrics } from './metrics';
-import { addRoutes } from './routes';
+import type { Prices } from './prices';
 
 export interface AggregatorOptions {
-  /** The aggregator closes it. */
-  readonly subscriber: WindowSubscriber;
+  /** The aggregator starts and closes it. */
+  readonly replica: Replica<FleetFold>;
+  readonly prices?: Prices | undefined;
   readonly listen?: ListenAddress | undefined;
+  /** The bearer token that its own server asks for. */
+  readonly token?: string | undefined;
   readonly log: Logger;
 }
 
@@ -20,34 +29,41 @@ export interface Aggregator {
   /** The fleet's series, for export by other ways than /metrics. */
   readonly metrics: MetricSource;
   /** What the JSON API serves. */
-  snapshot(): FleetSnapshot;
+  readonly reader: FleetReader;
   status(): FleetStatus;
   /** Adds every route to a server that doesn't listen yet. Its /metrics also serves `others`. */
-  mount(server: FastifyInstance, others?: readonly MetricSource[]): void;
+  mount(
+    server: FastifyInstance,
+    others?: readonly MetricSource[],
+    notReadyReason?: () => string | null,
+  ): void;
   close(): Promise<void>;
 }
 
 /** Resolves once it listens, which can be before it is ready. */
-export async function startAggregator({
-  subscriber,
-  listen,
-  log,
-}: AggregatorOptions): Promise<Aggregator> {
-  const fleet = new Fleet(subscriber);
+export async function startAggregator(options: AggregatorOptions): Promise<Aggregator> {
+  const { replica, prices, listen, token, log } = options;
+  const fleet = new Fleet(replica, prices, (err) => log.error({ err }, 'Drawing findings failed'));
   const metrics = new FleetMetrics(fleet);
-  const mount: Aggregator['mount'] = (server, others = []) =>
-    addRoutes(server, fleet, [...others, metrics]);
+  const mount: Aggregator['mount'] = (server, others = [], notReadyReason = () => null) => {
+    addServiceRoutes(
+      server,
+      [...others, metrics],
+      () => replica.notReadyReason ?? notReadyReason(),
+    );
+    addApi(server, fleet);
+  };
 
-  const server = listen && (await serve(listen, log, mount));
+  const server = listen && (await serve(listen, log, mount, token));
   fleet.start();
   return {
     url: server?.url ?? null,
     metrics,
-    snapshot: () => fleet.snapshot(),
+    reader: fleet.reader,
     status: () => fleet.status(),
     mount,
     async close() {
-      await Promise.all([server?.close(), subscriber.close()]);
+      await Promise.all([server?.close(), fleet.close()]);
     },
   };
 }

@@ -1,87 +1,84 @@
-import type { JobUsage, Periods, State, Usage } from '@warpwatch/ledger';
-import { type FleetLevel, point, type Point } from '@warpwatch/telemetry';
+import type { FleetReader, Level, LevelViews, State } from '@warpwatch/ledger';
 
-type Labels = Readonly<Record<string, string>>;
+type CountersNs = LevelViews[Level]['countersNs'];
 type StateNs = Map<State, bigint>;
+type Rows = Pick<FleetReader, 'rows' | 'levelCountersNs'>;
 
-const RATIOS = ['utilization', 'smWeightedUtilization', 'coverage'] as const;
-
-interface Tracked {
-  /** The most that its totals have been. Combining two agents' reports can lower one. */
-  readonly highestNs: StateNs;
-  /** Its own counters, or null while it counts towards the overflow series. */
-  counters: StateNs | null;
+export interface Overflow {
+  /** When this series began, in epoch milliseconds. It is part of the series' identity. */
+  readonly sinceMs: number;
+  readonly countersNs: ReadonlyMap<State, bigint>;
 }
 
 /**
- * The series of one level, such as nodes, for at most `maxRows` rows. Each row's growth goes to
- * exactly one counter, its own or the overflow's, so none falls and their rates sum to the fleet's.
+ * Chooses the rows of one level that get series of their own, and sums the growth of the others.
+ *
+ * A row's counters come from the log, so every replica gives the same. The overflow cannot: it depends
+ * on which rows were chosen, and when. So it lives as long as this object, under a label of its own.
  */
-export class LevelSeries {
-  private tracked = new Map<string, Tracked>();
-  private readonly overflow: StateNs = new Map();
+export class LevelSeries<L extends Level> {
+  private chosen = new Set<string>();
+  private overflow: { sinceMs: number; countersNs: StateNs } | null = null;
+  /** What the rows that were not chosen had at the last reading. */
+  private restNs: StateNs = new Map();
 
   constructor(
-    private readonly metrics: FleetLevel,
+    private readonly level: L,
     private readonly maxRows: number,
   ) {}
 
-  *points<View extends Periods<Usage | JobUsage>>(
-    views: readonly View[],
-    labelsOf: (view: View) => Labels,
-  ): Iterable<Point> {
-    const previous = this.tracked;
-    const rows = views.map((view) => {
-      const labels = labelsOf(view);
-      const key = JSON.stringify(labels);
-      const tracked = previous.get(key) ?? { highestNs: new Map<State, bigint>(), counters: null };
-      return { view, labels, key, tracked };
-    });
-    this.tracked = new Map(rows.map(({ key, tracked }) => [key, tracked]));
-    this.assignCounters(rows);
+  read(reader: Rows, nowMs: number): { views: LevelViews[L][]; overflow: Overflow | null } {
+    const rows = reader.rows(this.level, { maxRanks: 0 }, nowMs);
+    const before = rows.filter(({ key }) => this.chosen.has(key));
+    const after = this.choose(rows, before);
+    const viewsByRow = new Map([...new Set([...before, ...after])].map((it) => [it, it.view()]));
+    const viewsOf = (some: typeof rows): LevelViews[L][] => some.map((it) => viewsByRow.get(it)!);
+    const views = viewsOf(after);
+    this.chosen = new Set(after.map(({ key }) => key));
 
-    for (const { view, labels, tracked } of rows) {
-      addGrowth(tracked.counters ?? this.overflow, tracked.highestNs, view.total.stateNs);
-      if (!tracked.counters) continue;
-      yield* this.timePoints({ ...labels, overflow: null }, tracked.counters);
-      for (const ratio of RATIOS) {
-        const value = view.recent[ratio];
-        if (value !== null) yield point(this.metrics[ratio], labels, value);
-      }
+    if (this.overflow || rows.length > this.maxRows) {
+      const allNs = reader.levelCountersNs(this.level);
+      const restNs = without(allNs, views);
+      // A row's time up to its first point goes to the overflow, so that rates sum to the level's.
+      if (this.overflow) this.grow(this.overflow.countersNs, without(allNs, viewsOf(before)));
+      else this.overflow = { sinceMs: nowMs, countersNs: new Map(restNs) };
+      this.restNs = restNs;
     }
-    yield* this.timePoints({ overflow: 'true' }, this.overflow);
+    return { views, overflow: this.overflow };
   }
 
   /** A row keeps its series until it is stale and a live row needs the room. */
-  private assignCounters(rows: readonly { view: { stale: boolean }; tracked: Tracked }[]): void {
-    const holders = rows.filter(({ tracked }) => tracked.counters);
-    const staleHolders = holders.filter(({ view }) => view.stale);
-    let room = this.maxRows - holders.length;
-    for (const { view, tracked } of rows) {
-      if (tracked.counters) continue;
-      if (room > 0) {
-        room--;
-      } else {
-        const released = view.stale ? undefined : staleHolders.pop();
-        if (!released) continue;
-        released.tracked.counters = null;
+  private choose<Row extends { key: string; stale: boolean }>(
+    rows: readonly Row[],
+    before: readonly Row[],
+  ): Row[] {
+    const after = new Set(before.filter(({ stale }) => !stale));
+    const fill = (candidates: readonly Row[], stale: boolean): void => {
+      for (const row of candidates) {
+        if (after.size === this.maxRows) return;
+        if (row.stale === stale) after.add(row);
       }
-      tracked.counters = new Map();
-    }
+    };
+    fill(rows, false);
+    fill(before, true);
+    fill(rows, true);
+    return [...after];
   }
 
-  private *timePoints(labels: { overflow: 'true' | null }, counters: StateNs): Iterable<Point> {
-    for (const [state, ns] of counters) {
-      yield point(this.metrics.time, { ...labels, state }, Number(ns) / 1e9);
+  /** The rest shrinks when rows are forgotten. */
+  private grow(countersNs: StateNs, restNs: StateNs): void {
+    for (const [state, ns] of restNs) {
+      const growthNs = ns - (this.restNs.get(state) ?? 0n);
+      if (growthNs > 0n) countersNs.set(state, (countersNs.get(state) ?? 0n) + growthNs);
     }
   }
 }
 
-function addGrowth(counters: StateNs, highestNs: StateNs, totalNs: Record<string, string>): void {
-  for (const [state, text] of Object.entries(totalNs) as [State, string][]) {
-    const growthNs = BigInt(text) - (highestNs.get(state) ?? 0n);
-    if (growthNs < 0n) continue;
-    highestNs.set(state, BigInt(text));
-    counters.set(state, (counters.get(state) ?? 0n) + growthNs);
-  }
+function without(allNs: CountersNs, views: readonly { countersNs: CountersNs }[]): StateNs {
+  return new Map(
+    (Object.entries(allNs) as [State, string][]).map(([state, all]) => [
+      state,
+      views.reduce((ns, { countersNs }) => ns - BigInt(countersNs[state] ?? 0), BigInt(all)),
+    ]),
+  );
 }

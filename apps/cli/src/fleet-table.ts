@@ -1,4 +1,10 @@
-import { HELD_STATES, type FleetSnapshot, type JobView } from '@warpwatch/ledger';
+import {
+  HELD_STATES,
+  type FleetReader,
+  type JobView,
+  type Level,
+  type LevelViews,
+} from '@warpwatch/ledger';
 import {
   formatCount,
   formatDuration,
@@ -43,13 +49,20 @@ function row(job: JobView, color: boolean): string[] {
 }
 
 /** The fleet's jobs, the most wasteful first. */
-export function formatFleet(snapshot: FleetSnapshot, options: TerminalOptions): string {
+export function formatFleet(reader: FleetReader, options: TerminalOptions): string {
   const { color } = options;
-  const { gpus, total } = snapshot.fleet;
-  const clusters = printable(snapshot.clusters.map(({ cluster }) => cluster).join(', '));
-  const jobs = [...snapshot.jobs].sort((a, b) => wastedNs(b) - wastedNs(a));
+  const nowMs = Date.now();
+  const all = <L extends Level>(level: L): LevelViews[L][] =>
+    reader.rows(level, {}, nowMs).map((it) => it.view());
+  const { gpus, retiredGpus, total } = reader.fleet(nowMs);
+  const clusters = printable(
+    all('cluster')
+      .map(({ cluster }) => cluster)
+      .join(', '),
+  );
+  const jobs = all('job').sort((a, b) => wastedNs(b) - wastedNs(a));
   const states = HELD_STATES.filter((state) => total.stateNs[state] !== '0');
-  const size = `${formatCount(gpus, 'GPU')} on ${formatCount(snapshot.nodes.length, 'node')}`;
+  const size = `${formatCount(gpus + retiredGpus, 'GPU')} on ${formatCount(all('node').length, 'node')}`;
   const use = `${formatPercent(total.utilization)} busy, ${formatPercent(total.smWeightedUtilization)} SM use`;
   return [
     `${paint(`Cluster ${clusters}`, 'bold', color)}  ${size} · ${use}`,

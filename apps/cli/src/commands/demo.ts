@@ -1,12 +1,14 @@
 import { replay } from '@warpwatch/agent';
 import { startAggregator } from '@warpwatch/aggregator';
 import { InProcessBus, type WindowPublisher } from '@warpwatch/bus';
+import { fleetFolds } from '@warpwatch/ledger';
 import { formatReport, ReportBuilder } from '@warpwatch/report';
 import { formatFleet } from '../fleet-table';
 import { listInputs } from '../inputs';
 import { RECORDINGS_FOLDER } from '../installation';
 import { terminalOf, warn } from '../output';
 import type { Settings } from '../settings/declared';
+import { readToken } from '../settings/token';
 import { createLog, pipelineOptions, untilStopped } from '../wiring';
 import { BUILT_IN, BUILT_IN_COMMAND, findGpuProblem } from '../workload/built-in';
 import { runChild } from '../workload/child';
@@ -51,7 +53,13 @@ export async function demo(settings: Settings, flags: { replay?: boolean }): Pro
   const stays = process.stdout.isTTY || settings.listen !== undefined;
   const listen = stays ? (settings.listen ?? ANY_LOOPBACK_PORT) : undefined;
   const bus = new InProcessBus(warn);
-  const aggregator = await startAggregator({ subscriber: bus, listen, log: createLog() });
+  const aggregator = await startAggregator({
+    replica: bus.replica(fleetFolds),
+    prices: settings.prices,
+    listen,
+    token: await readToken(settings),
+    log: createLog(),
+  });
 
   const whyReplay = flags.replay ? '--replay' : await traceBuiltIn(settings, bus);
   if (whyReplay !== null) {
@@ -59,7 +67,7 @@ export async function demo(settings: Settings, flags: { replay?: boolean }): Pro
     const options = pipelineOptions(settings, bus, warn);
     await replay(listInputs([RECORDINGS_FOLDER]), { ...options, toPresent: 'each' });
   }
-  print(formatFleet(aggregator.snapshot(), terminalOf(process.stdout)));
+  print(formatFleet(aggregator.reader, terminalOf(process.stdout)));
 
   if (aggregator.url !== null) {
     const stopped = untilStopped();

@@ -1,34 +1,60 @@
-import { counter, enumAttribute, gauge, type AttributeSet, type ScalarMetric } from '../declare';
+import {
+  counter,
+  enumAttribute,
+  gauge,
+  stringAttribute,
+  type AttributeSet,
+  type ScalarMetric,
+} from '../declare';
 import { ATTRIBUTES } from './attributes';
+import { OPERATION_ATTRIBUTES } from './operations';
 
-const { cluster, node, gpuId, job, state } = ATTRIBUTES;
+const { cluster, node, gpuId, gpuModel, namespace, job, state } = ATTRIBUTES;
+
+const user = stringAttribute('user.name', "The holder's Slurm user, or its uid.");
+const label = stringAttribute('gpu.label.name', 'A label that the operator chose, such as `team`.');
+const value = stringAttribute('gpu.label.value', "That label's value.");
+const currency = stringAttribute('warpwatch.currency', 'The currency of the configured prices.');
 
 const overflow = enumAttribute(
   'otel.metric.overflow',
   'Marks the series that sums everything past the cardinality cap.',
   ['true'],
 );
+const overflowSince = stringAttribute(
+  'warpwatch.overflow.since',
+  "When a fleet's overflow series began. Each exporter starts its own.",
+);
+const COUNTED = { state, overflow, overflowSince };
 
 /** The same figures, for the fleet or for one way to divide it. */
 export interface FleetLevel<Set extends AttributeSet = AttributeSet> {
-  readonly time: ScalarMetric<Set & { state: typeof state; overflow: typeof overflow }>;
+  readonly time: ScalarMetric<Set & typeof COUNTED>;
   readonly utilization: ScalarMetric<Set>;
   readonly smWeightedUtilization: ScalarMetric<Set>;
   readonly coverage: ScalarMetric<Set>;
+  readonly cost: ScalarMetric<Set & { currency: typeof currency }>;
+  readonly idleCost: ScalarMetric<Set & { currency: typeof currency }>;
+  /** Only where a row is whole GPUs, and not a holder's share of them. */
+  readonly device?: Readonly<
+    Record<'smActivity' | 'tensorActivity' | 'unknownTime', ScalarMetric<Set>>
+  >;
 }
 
-function level<Set extends AttributeSet>(
-  prefix: string,
-  whose: string,
-  base: string,
-  attributes: Set,
-): FleetLevel<Set> {
+function level(prefix: string, whose: string, base: string, attributes: AttributeSet): FleetLevel {
+  const hourly = (name: string, time: string): FleetLevel['cost'] =>
+    gauge({
+      name: `${prefix}.${name}`,
+      unit: '{currency}',
+      description: `${whose} cost of ${time} in the last minute, times 60.`,
+      attributes: { ...attributes, currency },
+    });
   return {
     time: counter({
       name: `${prefix}.time`,
       unit: 's',
       description: `${whose} GPU time in each ledger state.`,
-      attributes: { ...attributes, state, overflow },
+      attributes: { ...attributes, ...COUNTED },
     }),
     utilization: gauge({
       name: `${prefix}.utilization`,
@@ -48,51 +74,118 @@ function level<Set extends AttributeSet>(
       description: `${whose} time with tracing on over its held time, in the last minute.`,
       attributes,
     }),
+    cost: hourly('hourly_cost', 'GPU time'),
+    idleCost: hourly('hourly_idle_cost', 'idle time'),
+  };
+}
+
+function holders(name: string, whose: string, attributes: AttributeSet): FleetLevel {
+  return level(`warpwatch.fleet.${name}`, whose, 'held', attributes);
+}
+
+function devices(prefix: string, whose: string, attributes: AttributeSet): FleetLevel {
+  const activity = (name: string, part: string): ScalarMetric =>
+    gauge({
+      name: `${prefix}.${name}`,
+      unit: '1',
+      description: `${whose} activity of ${part} by GPM, in the last minute.`,
+      attributes,
+    });
+  return {
+    ...level(prefix, whose, 'known', attributes),
+    device: {
+      smActivity: activity('sm_activity', 'multiprocessors'),
+      tensorActivity: activity('tensor_activity', 'tensor cores'),
+      unknownTime: gauge({
+        name: `${prefix}.unknown_time`,
+        unit: 's',
+        description: `${whose} unknown time so far, with that of silent agents, which a late spool takes back.`,
+        attributes,
+      }),
+    },
   };
 }
 
 export const FLEET_LEVELS = {
-  fleet: level('warpwatch.fleet', "The fleet's", 'known', {}),
-  cluster: level('warpwatch.fleet.cluster', "A cluster's", 'known', { cluster }),
-  node: level('warpwatch.fleet.node', "A node's", 'known', { cluster, node }),
-  gpu: level('warpwatch.fleet.gpu', "A device's", 'known', { cluster, node, gpuId }),
-  job: level('warpwatch.fleet.job', "A job's", 'held', { cluster, job }),
+  fleet: devices('warpwatch.fleet', "The fleet's", {}),
+  cluster: devices('warpwatch.fleet.cluster', "A cluster's", { cluster }),
+  node: devices('warpwatch.fleet.node', "A node's", { cluster, node }),
+  model: devices('warpwatch.fleet.model', "A GPU model's", { gpuModel }),
+  gpu: devices('warpwatch.fleet.gpu', "A device's", { cluster, node, gpuUuid: gpuId }),
+  namespace: holders('namespace', "A namespace's", { cluster, namespace }),
+  job: holders('job', "A job's", { cluster, job }),
+  user: holders('user', "A user's", { cluster, user }),
+  label: holders('label', "A label value's", { label, value }),
 };
 
-export const FLEET_GPUS = gauge({
-  name: 'warpwatch.fleet.gpus',
-  unit: '{gpu}',
-  description: 'The GPUs that the aggregator knows.',
-  attributes: {
-    status: enumAttribute('warpwatch.status', 'A GPU is stale after two silent minutes.', [
-      'reporting',
-      'stale',
-    ]),
-  },
-});
-
-export const FLEET_READY = gauge({
-  name: 'warpwatch.fleet.ready',
-  unit: '{aggregator}',
-  description: '1 if the aggregator has caught up with the bus. At 0 it exports no fleet figures.',
-  attributes: {},
-});
-
-export const FLEET_EVICTED_ROWS = counter({
-  name: 'warpwatch.fleet.evicted_rows',
-  unit: '{row}',
-  description: 'The clusters, nodes, GPUs, jobs and ranks forgotten for lack of room.',
-  attributes: {},
-});
+/** The series that belong to no level. */
+export const FLEET_SERIES = {
+  gpus: gauge({
+    name: 'warpwatch.fleet.gpus',
+    unit: '{gpu}',
+    description: 'The GPUs that the aggregator knows, and has not retired.',
+    attributes: {
+      status: enumAttribute('warpwatch.status', 'A GPU is stale after two silent minutes.', [
+        'reporting',
+        'stale',
+      ]),
+    },
+  }),
+  silentGpus: gauge({
+    name: 'warpwatch.fleet.silent_gpus',
+    unit: '{gpu}',
+    description: 'The GPUs whose agents are overdue and said no farewell.',
+    attributes: {},
+  }),
+  hourlyPrice: gauge({
+    name: 'warpwatch.fleet.model.hourly_price',
+    unit: '{currency}',
+    description: 'The configured price of an hour of one GPU of that model.',
+    attributes: { gpuModel, currency },
+  }),
+  kernelTime: gauge({
+    name: 'warpwatch.fleet.top_kernel.time',
+    unit: 's',
+    description: "The traced time so far of each of the fleet's 20 longest kernels.",
+    attributes: { kernelName: OPERATION_ATTRIBUTES.kernelName },
+  }),
+  findings: gauge({
+    name: 'warpwatch.fleet.findings',
+    unit: '{finding}',
+    description: 'The findings that stand now.',
+    attributes: { type: stringAttribute('warpwatch.finding.type', 'The type of finding.') },
+  }),
+  evictedRows: counter({
+    name: 'warpwatch.fleet.evicted_rows',
+    unit: '{row}',
+    description: 'The clusters, nodes, GPUs, jobs and ranks forgotten for lack of room.',
+    attributes: {},
+  }),
+  ready: gauge({
+    name: 'warpwatch.fleet.ready',
+    unit: '{aggregator}',
+    description:
+      '1 if the aggregator has caught up with the bus. At 0 it exports no fleet figures.',
+    attributes: {},
+  }),
+  exporter: gauge({
+    name: 'warpwatch.fleet.exporter',
+    unit: '{aggregator}',
+    description: "1 on the one replica that exports the fleet's series.",
+    attributes: {},
+  }),
+  lag: gauge({
+    name: 'warpwatch.fleet.lag',
+    unit: '{message}',
+    description: "The messages that this replica's figures do not cover yet.",
+    attributes: {},
+  }),
+};
 
 export const FLEET_METRICS = [
-  ...Object.values(FLEET_LEVELS).flatMap((each) => [
-    each.time,
-    each.utilization,
-    each.smWeightedUtilization,
-    each.coverage,
+  ...Object.values(FLEET_LEVELS).flatMap(({ device, ...common }) => [
+    ...Object.values(common),
+    ...Object.values(device ?? {}),
   ]),
-  FLEET_GPUS,
-  FLEET_READY,
-  FLEET_EVICTED_ROWS,
+  ...Object.values(FLEET_SERIES),
 ];

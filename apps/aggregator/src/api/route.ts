@@ -1,0 +1,31 @@
+import type { z } from 'zod';
+import type { Fleet } from '../fleet';
+
+export const API_ROOT = '/api/v1';
+
+/** One GET. The server and the OpenAPI description are both made from these. */
+export interface Route<Query extends z.ZodObject = z.ZodObject> {
+  /** Below `API_ROOT`. */
+  readonly path: string;
+  readonly summary: string;
+  readonly query: Query;
+  readonly answer: z.ZodType | 'csv';
+  /** When it refuses, beside bad parameters and a bad token. */
+  readonly refusals?: Readonly<Partial<Record<Refusal['status'], string>>>;
+  /** Gives the answer, or a stream of its text. */
+  handle(fleet: Fleet, query: z.output<Query>): object | Promise<object>;
+}
+
+export function route<Query extends z.ZodObject>(definition: Route<Query>): Route {
+  return definition;
+}
+
+/** A request that cannot be answered, and why. */
+export class Refusal extends Error {
+  constructor(
+    readonly status: 400 | 404 | 503,
+    message: string,
+  ) {
+    super(message);
+  }
+}
