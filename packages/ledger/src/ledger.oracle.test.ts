@@ -1,8 +1,9 @@
 import { bruteForce, bruteForceWindows } from '@warpwatch/testing';
 import fc from 'fast-check';
+import { anyReadings } from '../test/readings';
 import { sampledScenario, scenario } from '../test/scenarios';
 import { Ledger } from './ledger';
-import { HELD_STATES } from './states';
+import { HELD_STATES, TRACED_STATES } from './states';
 import { WINDOW_NS, type GpuWindow } from './window';
 
 const LABELS = { incarnation: 'i', cluster: 'c', node: 'n' };
@@ -119,5 +120,47 @@ test('short of memory, it stays balanced and never overstates busy or idle time'
         if (invalid === 0) expect(window.stateNs.idle).toBeLessThanOrEqual(idle + unknown);
       }
     }),
+  );
+});
+
+test.each([
+  ['fully traced', scenario],
+  ['sampled', sampledScenario],
+])('%s, whatever the readings say, windows add up and traced time is kept', (name, scenario) => {
+  fc.assert(
+    fc.property(scenario, anyReadings, fc.constantFrom(0, 1e6), ({ events }, readings, at) => {
+      const options = { ...LABELS, backlogLimits: { compactAt: at, max: 1e6 } };
+      const ledger = new Ledger(options);
+      for (const reading of readings) ledger.observe(reading);
+      const windows = run(ledger, events, 7);
+      for (const { stateNs, shares, coverage } of windows) {
+        const figures = [
+          stateNs,
+          coverage ?? {},
+          ...shares.flatMap((s) => [s.stateNs, s.coverage ?? {}]),
+        ];
+        expect(
+          figures.flatMap(Object.values).filter((ns) => !Number.isInteger(ns) || ns < 0),
+        ).toEqual([]);
+        expect(sum(Object.values(stateNs))).toBe(WINDOW_NS);
+        expect(sum(Object.values(coverage ?? {}))).toBeLessThanOrEqual(WINDOW_NS - stateNs.free);
+        for (const state of HELD_STATES) {
+          expect(sum(shares.map((s) => s.stateNs[state]))).toBeLessThanOrEqual(stateNs[state]);
+        }
+        for (const { heldNs, stateNs } of shares) {
+          expect(heldNs).toBeGreaterThanOrEqual(sum(Object.values(stateNs)));
+          expect(heldNs).toBeLessThanOrEqual(WINDOW_NS);
+        }
+      }
+      // Between bursts, these states are estimates, which readings refine.
+      if (name === 'sampled') return;
+      const traced = (all: GpuWindow[]) =>
+        all
+          .map((w) => [w.gpuUuid, w.startSeconds, ...TRACED_STATES.map((s) => w.stateNs[s])].join())
+          .filter((line) => !line.endsWith(',0,0,0'))
+          .sort();
+      expect(traced(windows)).toEqual(traced(run(new Ledger(options), events, 7)));
+    }),
+    { numRuns: 40 },
   );
 });

@@ -22,7 +22,8 @@ test('from records and readings, it finds what really happened on a time-sliced 
           continue;
         }
         ledger.observe(input);
-        if (input.endNs < at(SECONDS)) windows.push(...ledger.collect(input.endNs));
+        const nowNs = input.endNs + at(lagSeconds) - at(0);
+        if (nowNs < at(SECONDS)) windows.push(...ledger.collect(nowNs));
       }
       windows.push(...ledger.finish());
       expect(windows.map(({ watch }) => watch)).toEqual(['always', 'always', 'farewell']);

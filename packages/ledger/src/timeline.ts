@@ -104,8 +104,12 @@ export class Timeline {
   earlyEdgeNs(atNs: bigint): bigint {
     const { device } = this;
     const readNs = later(earlier(atNs, device.completeNs), atNs - READING_WAIT_NS);
-    // Under a sample, a reading says only who was there, so it can be cut.
-    return this.sampleEdgeNs(this.sampleAt(readNs) ? readNs : device.edgeNs(readNs));
+    // Under samples, a reading says only who was there, so it can be cut as far as they reach.
+    let edgeNs = later(device.edgeNs(readNs), earlier(readNs, this.settledNs));
+    for (let part; edgeNs < readNs && (part = this.sampleAt(edgeNs));) {
+      edgeNs = earlier(part.endNs, readNs);
+    }
+    return this.sampleEdgeNs(edgeNs);
   }
 
   observe(reading: DeviceReading): void {
