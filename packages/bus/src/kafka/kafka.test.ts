@@ -218,7 +218,10 @@ function suite(kafka) {
     await publish(at, [...windows(25, 1000), ...windows(5, 10)]);
     await admin(async (it) => {
       await it.fetchTopicOffsets(at.topic);
-      await it.deleteTopicRecords({ topic: at.topic, partitions: [{ partition: 0, offset: '35' }] });
+      await it.deleteTopicRecords({
+        topic: at.topic,
+        partitions: [{ partition: 0, offset: '35' }],
+      });
     });
     const second = replica(at);
     await second.has(15);

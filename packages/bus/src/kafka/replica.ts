@@ -21,7 +21,7 @@ const LEAST_STALE_MS = 30_000;
 const WINDOWS_PATIENCE = { minBytes: 256 * 1024, maxWaitTime: 250 };
 const CHECKPOINTS_PATIENCE = { minBytes: 1, maxWaitTime: 500 };
 
-interface KafkaReplicaOptions extends KafkaOptions {
+export interface KafkaReplicaOptions extends KafkaOptions {
   /** 10 s by default. */
   readonly checkpointIntervalMs?: number | undefined;
   /** How long a dead replica keeps its partitions. 30 s by default. */
