@@ -1,5 +1,5 @@
 // The commands and their flags. Each command's code loads only when it runs.
-import { Command } from 'commander';
+import { Command, Option } from 'commander';
 import { VERSION } from './installation';
 import { SETTINGS, type SettingName, type Settings } from './settings/declared';
 import { IDENTITY_SETTINGS } from './settings/identity';
@@ -9,7 +9,9 @@ import type { Inheritance } from './workload/inheritance';
 /** Adds the flags of these settings, and gives the way to read them once they are parsed. */
 function withSettings(command: Command, names: SettingName[]): () => Promise<Settings> {
   for (const name of names) {
-    command.option(`--${name} <${SETTINGS[name].placeholder}>`, SETTINGS[name].description);
+    const { placeholder, description } = SETTINGS[name];
+    if (placeholder !== null) command.option(`--${name} <${placeholder}>`, description);
+    else command.addOption(new Option(`--${name}`, description).preset('true'));
   }
   command.option('--config <FILE>', 'read settings from a YAML file');
   const example = names[0] ?? '';
@@ -31,11 +33,13 @@ export function createProgram(inheritance: Inheritance): Command {
     })
     .showHelpAfterError('Add --help to see the usage.');
 
+  const serving: SettingName[] = ['listen', 'token-file', 'prices'];
+
   const demo = program
     .command('demo')
     .description('see the whole pipeline work, with or without a GPU')
     .option('--replay', 'replay the shipped recordings even if there is a GPU');
-  const demoSettings = withSettings(demo, ['otlp', 'spans', 'listen', 'node', 'cluster']);
+  const demoSettings = withSettings(demo, ['otlp', 'spans', ...serving, 'node', 'cluster']);
   demo.action(async () => {
     await (await import('./commands/demo')).demo(await demoSettings(), demo.opts());
   });
@@ -47,7 +51,18 @@ export function createProgram(inheritance: Inheritance): Command {
     .argument('<COMMAND...>')
     .passThroughOptions()
     .option('--record <FILE>', 'also write a recording (.wwr)');
-  const exporting: SettingName[] = ['otlp', 'spans', 'kafka', 'topic'];
+  const kafka: SettingName[] = [
+    'kafka',
+    'topic',
+    'kafka-tls',
+    'kafka-ca',
+    'kafka-cert',
+    'kafka-key',
+    'kafka-sasl',
+    'kafka-user',
+    'kafka-password-file',
+  ];
+  const exporting: SettingName[] = ['otlp', 'spans', ...kafka];
   const collecting: SettingName[] = ['level', 'budget', 'stall', 'kinds', 'records'];
   const runSettings = withSettings(run, [...exporting, ...collecting, 'socket', 'node', 'cluster']);
   run.action(async (command: string[]) => {
@@ -65,7 +80,8 @@ export function createProgram(inheritance: Inheritance): Command {
     ...IDENTITY_SETTINGS,
     'spool',
     'spool-size',
-    'listen',
+    'dcgm-metrics',
+    ...serving,
     'socket',
     'node',
     'cluster',
@@ -75,7 +91,13 @@ export function createProgram(inheritance: Inheritance): Command {
   });
 
   const aggregator = program.command('aggregator').description('run the fleet service');
-  const aggregatorSettings = withSettings(aggregator, ['kafka', 'topic', 'listen']);
+  const aggregatorSettings = withSettings(aggregator, [
+    ...kafka,
+    'checkpoint-interval',
+    'session-timeout',
+    ...serving,
+    'otlp',
+  ]);
   aggregator.action(async () => {
     await (await import('./commands/aggregator')).aggregator(await aggregatorSettings());
   });

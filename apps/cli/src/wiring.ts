@@ -12,6 +12,7 @@ import { destination, pino, type Logger } from 'pino';
 import { VERSION } from './installation';
 import { UsageError } from './output';
 import { placeOf, type Settings } from './settings/declared';
+import { kafkaOptionsOf } from './settings/kafka';
 
 const DEFAULT_SPOOL_BYTES = 256 * 2 ** 20;
 
@@ -24,11 +25,12 @@ export function createLog(): Logger {
 
 /** Kafka if it is set; otherwise the windows go nowhere. */
 export function createPublisher(
-  { kafka, topic }: Settings,
+  settings: Settings,
   onWarning: Warn,
   spool?: WindowQueue,
 ): WindowPublisher {
-  if (kafka) return new KafkaPublisher({ brokers: kafka, topic, onWarning }, spool);
+  const kafka = kafkaOptionsOf(settings);
+  if (kafka) return new KafkaPublisher({ ...kafka, onWarning }, spool);
   const bus = new InProcessBus(onWarning);
   bus.subscribe(() => undefined);
   return bus;

@@ -6,7 +6,8 @@ import { parsePrices } from './prices';
 import { parseApiServer, parseLabelKey, parseLabelKeys, parseNodeLabels } from './identity';
 
 export interface Setting<Value> {
-  readonly placeholder: string;
+  /** Null for a switch, whose flag takes no value. */
+  readonly placeholder: string | null;
   readonly description: string;
   /** Throws what was expected instead. */
   readonly parse: (text: string) => Value;
@@ -61,6 +62,16 @@ function parseStall(text: string): number {
   throw new Error('a whole number of seconds from 1 to 40');
 }
 
+function parseSeconds(text: string): number {
+  const seconds = Number(/^(\d*\.?\d+) ?s?$/.exec(text)?.[1]);
+  if (seconds >= 0.1 && seconds <= 600) return seconds;
+  throw new Error('a number of seconds from 0.1 to 600');
+}
+
+function parseMechanism(text: string): 'plain' | 'scram-sha-256' | 'scram-sha-512' {
+  return oneOf('plain', 'scram-sha-256', 'scram-sha-512')(text.toLowerCase());
+}
+
 function parseName(text: string): string {
   if (text.length > 0 && text.length <= 253) return text;
   throw new Error('a name of 1 to 253 characters');
@@ -79,8 +90,12 @@ function parseSpoolSize(text: string): number {
   throw new Error('a size from 1MB to 4GiB, such as 256MiB');
 }
 
+function parseSwitch(text: string): boolean {
+  return oneOf('true', 'false')(text) === 'true';
+}
+
 function setting<Value>(
-  placeholder: string,
+  placeholder: string | null,
   parse: (text: string) => Value,
   description: string,
 ): Setting<Value> {
@@ -97,11 +112,21 @@ export const SETTINGS = {
   records: setting('classic|selected', oneOf('classic', 'selected'), "the form of CUPTI's records"),
   kafka: setting('BROKERS', parseBrokers, 'Kafka brokers, as HOST:PORT,HOST:PORT'),
   topic: setting('NAME', parseTopic, 'the Kafka topic (default: warpwatch.windows)'),
+  'kafka-tls': setting(null, parseSwitch, 'use TLS for Kafka, as the next three also do'),
+  'kafka-ca': setting('PATH', parsePath, "trust these PEM certificates for Kafka's brokers"),
+  'kafka-cert': setting('PATH', parsePath, "this client's PEM certificate for Kafka"),
+  'kafka-key': setting('PATH', parsePath, "that certificate's PEM key"),
+  'kafka-sasl': setting('MECHANISM', parseMechanism, 'plain, scram-sha-256 or scram-sha-512'),
+  'kafka-user': setting('NAME', parseName, 'the SASL user'),
+  'kafka-password-file': setting('PATH', parsePath, 'or set WARPWATCH_KAFKA_PASSWORD'),
+  'checkpoint-interval': setting('SECONDS', parseSeconds, 'between checkpoints (default: 10)'),
+  'session-timeout': setting('SECONDS', parseSeconds, 'until a replica is dead (default: 30)'),
   spool: setting('FOLDER', parsePath, 'keep windows here until Kafka has them'),
   'spool-size': setting('SIZE', parseSpoolSize, 'the most that the spool holds (default: 256MiB)'),
   listen: setting('HOST:PORT', parseAddress, 'where to serve /metrics and JSON'),
   'token-file': setting('PATH', parsePath, 'ask for the bearer token in this file'),
   prices: setting('JSON', parsePrices, 'the price of a GPU-hour, by model'),
+  'dcgm-metrics': setting(null, parseSwitch, "also serve dcgm-exporter's names at /metrics"),
   socket: setting('PATH', parsePath, "the node agent's socket"),
   node: setting('NAME', parseName, "this node's name (default: the host name)"),
   cluster: setting('NAME', parseName, "this cluster's name (default: default)"),
