@@ -1,3 +1,4 @@
+import { THROTTLE_REASONS } from '@warpwatch/records';
 import { apportion } from '../apportion';
 import {
   BUSY_STATES,
@@ -9,18 +10,20 @@ import {
 } from '../states';
 import {
   type Coverage,
+  type DeviceFigures,
   type GpuWindow,
   type JobShare,
   shareCoverage,
   WINDOW_NS,
   windowCoverage,
 } from '../window';
+import { tidyOwner } from './labels';
 
-/** What counts for ten seconds of one GPU, however many agents reported them. */
-export interface Combined extends Pick<
-  GpuWindow,
-  'stateNs' | 'smWeightedNs' | 'shares' | 'coverage'
-> {
+/** What one agent says of ten seconds of one GPU. */
+export type Report = Pick<GpuWindow, 'stateNs' | 'smWeightedNs' | 'shares' | 'coverage' | 'device'>;
+
+/** What counts for them, however many agents reported them. */
+export interface Combined extends Report {
   /** The reports claimed more than ten seconds, and were scaled to fit. */
   readonly estimated?: boolean;
 }
@@ -29,11 +32,11 @@ function sum<T>(items: readonly T[], valueOf: (item: T) => number): number {
   return items.reduce((total, item) => total + valueOf(item), 0);
 }
 
-function byState<S extends State>(
-  states: readonly S[],
-  valueOf: (state: S) => number,
+function byKey<S extends string>(
+  keys: readonly S[],
+  valueOf: (key: S) => number,
 ): Record<S, number> {
-  return Object.fromEntries(states.map((state) => [state, valueOf(state)])) as Record<S, number>;
+  return Object.fromEntries(keys.map((key) => [key, valueOf(key)])) as Record<S, number>;
 }
 
 /** `value` × `to` / `from`, rounded down, where that shrinks it. The product can pass 2^53. */
@@ -58,10 +61,10 @@ function addCoverage(parts: readonly Coverage[]): Coverage | undefined {
  * wins: traced work, then other work, then a holder's idleness, then `free`.
  * The order of the reports doesn't matter.
  */
-export function combine(reports: readonly GpuWindow[]): Combined {
+export function combine(reports: readonly Report[]): Combined {
   if (reports.length === 1) return reports[0]!;
 
-  const claimed = byState(STATES, (state) => sum(reports, (report) => report.stateNs[state]));
+  const claimed = byKey(STATES, (state) => sum(reports, (report) => report.stateNs[state]));
   const knownNs = reports.length * WINDOW_NS - claimed.unknown;
   const estimated = knownNs > WINDOW_NS;
   const stateNs = estimated ? fit(reports, claimed) : { ...claimed, unknown: WINDOW_NS - knownNs };
@@ -86,15 +89,37 @@ export function combine(reports: readonly GpuWindow[]): Combined {
     shares: shares.map((share, i) => ({
       ...share,
       heldNs: Math.min(share.heldNs, WINDOW_NS),
-      stateNs: byState(HELD_STATES, (state) => partsNs.get(state)![i]!),
+      kernels: Math.min(share.kernels, WINDOW_NS),
+      collectiveNs: Math.min(share.collectiveNs!, WINDOW_NS),
+      inputWaitNs: Math.min(share.inputWaitNs!, WINDOW_NS),
+      stateNs: byKey(HELD_STATES, (state) => partsNs.get(state)![i]!),
       smWeightedNs: shrinkSm(share.smWeightedNs),
     })),
     coverage: addCoverage(reports.map(windowCoverage)),
+    device: mergeDevice(reports, estimated),
     estimated,
   };
 }
 
-function fit(reports: readonly GpuWindow[], claimed: Record<State, number>): Record<State, number> {
+/** Agents in conflict read the same device at the same time, so their figures don't add up. */
+function mergeDevice(reports: readonly Report[], isConflict: boolean): DeviceFigures {
+  const merge = (valueOf: (device: DeviceFigures) => number | undefined): number => {
+    const values = reports.map(({ device }) => valueOf(device ?? {}) ?? 0);
+    return isConflict ? Math.max(...values) : Math.min(WINDOW_NS, sum(values, Number));
+  };
+  return {
+    gpm: byKey(['coveredNs', 'smNs', 'tensorNs'], (field) => merge(({ gpm }) => gpm?.[field])),
+    throttledNs: byKey(THROTTLE_REASONS, (reason) => merge((one) => one.throttledNs?.[reason])),
+  };
+}
+
+/** For each share, its part of the time that was held but is `unknown`. Holders pay for that too. */
+export function heldUnknownNs({ stateNs, shares }: Report): number[] {
+  const claims = shares.map((s) => Math.max(0, s.heldNs - sum(HELD_STATES, (k) => s.stateNs[k])));
+  return apportion(Math.min(stateNs.unknown, sum(claims, Number)), claims);
+}
+
+function fit(reports: readonly Report[], claimed: Record<State, number>): Record<State, number> {
   const busiestNs = Math.max(
     ...reports.map((report) => sum(BUSY_STATES, (state) => report.stateNs[state])),
   );
@@ -116,11 +141,11 @@ function fit(reports: readonly GpuWindow[], claimed: Record<State, number>): Rec
   return { compute, communication, transfer, untraced, idle, free, unknown: 0 };
 }
 
-/** One share for each job and rank, in a fixed order, so that rounding is repeatable. */
-function mergeShares(reports: readonly GpuWindow[]): JobShare[] {
+/** One share for each job, rank and owner, in a fixed order, so that rounding is repeatable. */
+function mergeShares(reports: readonly Report[]): JobShare[] {
   const groups = new Map<string, JobShare[]>();
   for (const share of reports.flatMap((report) => report.shares)) {
-    const key = `${share.rank ?? ''}:${share.job}`;
+    const key = JSON.stringify([share.rank, share.job, tidyOwner(share.owner)]);
     groups.set(key, [...(groups.get(key) ?? []), share]);
   }
   return [...groups.keys()].sort().map((key) => {
@@ -128,9 +153,11 @@ function mergeShares(reports: readonly GpuWindow[]): JobShare[] {
     return {
       ...group[0]!,
       heldNs: sum(group, (share) => share.heldNs),
-      stateNs: byState<HeldState>(HELD_STATES, (state) => sum(group, (s) => s.stateNs[state])),
+      stateNs: byKey<HeldState>(HELD_STATES, (state) => sum(group, (s) => s.stateNs[state])),
       smWeightedNs: sum(group, (share) => share.smWeightedNs ?? 0),
       kernels: sum(group, (share) => share.kernels),
+      collectiveNs: sum(group, (share) => share.collectiveNs ?? 0),
+      inputWaitNs: sum(group, (share) => share.inputWaitNs ?? 0),
       coverage: addCoverage(group.map(shareCoverage)),
     };
   });

@@ -1,10 +1,14 @@
 import fc from 'fast-check';
+import { snapshot } from '../../test/fleet';
 import { HELD_STATES, STATES } from '../states';
 import { WINDOW_NS } from '../window';
 import { FleetFold } from './fold';
-import { Tally, windowPart } from './tally';
+import { fillWindowPart, GPU_COLUMNS, newPart } from './part';
+import { Tally } from './read/tally';
+import { Sums } from './store/sums';
 
 const S = 1e9;
+const NOW_MS = 1_001_000_000;
 const sum = (values) => values.reduce((a, b) => a + Number(b), 0);
 const pick = (states, ns) => Object.fromEntries(states.map((state) => [state, ns[state] ?? 0]));
 
@@ -30,8 +34,13 @@ function windowOf(slot, ns, { job = 'train', rank = 0, ...fields } = {}) {
 
 function fold(windows, maxRows) {
   const fleet = new FleetFold(maxRows);
-  for (const window of windows) fleet.add(window, 0);
-  return { ...fleet.snapshot(0), stats: fleet.stats };
+  for (const window of windows) fleet.add(window, NOW_MS);
+  const { skipped, evictedRows } = fleet.counts;
+  // Counters alone remember the order in which reports came.
+  const text = JSON.stringify(snapshot([fleet], NOW_MS), (key, value) =>
+    key === 'countersNs' ? undefined : value,
+  );
+  return { ...JSON.parse(text), stats: { refused: skipped, evictedRows } };
 }
 
 const seconds = ({ stateNs }) =>
@@ -97,10 +106,13 @@ test('every view equals a plain sum, whatever the order and the duplicates', () 
 });
 
 test('totals stay exact past 2^53', () => {
-  const one = windowPart(windowOf(0, { compute: WINDOW_NS - 1, idle: 1 }));
-  const total = new Tally();
-  for (let i = 0; i < 1_000_002; i++) total.add(one);
-  total.add(one, -1);
+  const one = newPart();
+  fillWindowPart(one, windowOf(0, { compute: WINDOW_NS - 1, idle: 1 }));
+  const sums = new Sums(GPU_COLUMNS);
+  for (let i = 0; i < 1_000_002; i++) sums.add(0, one, 1);
+  sums.add(0, one, -1);
+  const total = new Tally(false);
+  total.addRow(sums, null, 0, null);
   const count = 1_000_001n;
   expect(total.usage()).toMatchObject({
     busyNs: String(count * BigInt(WINDOW_NS - 1)),
@@ -124,17 +136,20 @@ test('ratios leave out what is not known, and are null when nothing is', () => {
 test("recent figures cover each GPU's own last minute, until it goes silent", () => {
   const fleet = new FleetFold();
   for (let slot = 0; slot < 20; slot++) {
-    fleet.add(windowOf(slot, slot < 15 ? { idle: 10 * S } : { compute: 10 * S }), 60_000);
+    fleet.add(windowOf(slot, slot < 15 ? { idle: 10 * S } : { compute: 10 * S }), NOW_MS + 60_000);
   }
-  fleet.add(windowOf(0, { transfer: S }, { gpuUuid: 'old', startSeconds: 10, job: 'replay' }), 0);
+  fleet.add(
+    windowOf(0, { transfer: S }, { gpuUuid: 'old', startSeconds: 10, job: 'replay' }),
+    NOW_MS,
+  );
 
-  expect(seconds(fleet.snapshot(60_000).fleet.recent)).toEqual({
+  expect(seconds(snapshot([fleet], NOW_MS + 60_000).fleet.recent)).toEqual({
     compute: 50,
     idle: 10,
     transfer: 1,
     unknown: 9,
   });
-  const later = fleet.snapshot(121_000);
+  const later = snapshot([fleet], NOW_MS + 121_000);
   expect(later.fleet).toMatchObject({ gpus: 2, staleGpus: 1, recent: { utilization: 5 / 6 } });
   expect(later.jobs[0]).toMatchObject({
     job: 'replay',

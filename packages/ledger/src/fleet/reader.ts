@@ -82,7 +82,7 @@ export interface FleetReader {
     nowMs: number,
   ): readonly LazyRow<LevelViews[L]>[];
   /** `countersNs`, summed over all rows of a level, without building their views. */
-  levelCountersNs(level: Level): Counted['countersNs'];
+  levelCountersNs(level: Level): Periods<unknown>['countersNs'];
   /** The longest first, in the fleet or in one job. */
   kernels(filter: Pick<Filter, 'cluster' | 'job'>, limit: number): KernelView[];
   /** Lazy, so that the caller can spread the work over turns of the event loop. */

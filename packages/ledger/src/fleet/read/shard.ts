@@ -1,0 +1,171 @@
+import { isDeepStrictEqual } from 'node:util';
+import { WINDOW_NS } from '../../window';
+import type { Accounts } from '../accounts';
+import type { Book } from '../book';
+import type { FleetFold } from '../fold';
+import type { PoolLabels, RankLabels, SeatLabels } from '../labels';
+import { INPUT_WAIT, PART_COLUMNS, SILENT } from '../part';
+import { RECENT_SLOTS, STALE_AFTER_MS } from '../periods';
+import { silentRuns } from '../presence';
+import type { Pricing } from '../reader';
+import { IS_SHARE, SlotReader } from '../slots';
+import { type Ref, rowOf } from '../store/names';
+
+export const BOOKS = ['seats', 'pools', 'ranks', 'jobs', 'owners'] as const;
+
+export type BookName = (typeof BOOKS)[number];
+
+/** The labels of a row of any book. */
+export type Labels = PoolLabels & Partial<SeatLabels & Omit<RankLabels, 'gpuUuid'>>;
+
+/** One row of one partition's book. It stays the same object from one checkpoint to the next. */
+export class Member {
+  /** For a seat or rank with a part in its GPU's last minute: that GPU's row, and when it was heard. */
+  gpu = -1;
+  heardMs = -Infinity;
+  /** It is the seat of its GPU's latest window. */
+  isCurrent = false;
+  isGone = false;
+  readonly fraction: number;
+
+  constructor(
+    readonly sheet: Sheet,
+    readonly row: number,
+    public labels: Labels,
+    /** Null also for a job whose name is only its own word. */
+    readonly price: number | null,
+  ) {
+    this.fraction = labels.slice?.fraction ?? 1;
+  }
+
+  isLive(nowMs: number): boolean {
+    return nowMs - this.heardMs <= STALE_AFTER_MS;
+  }
+
+  /** Its part in its GPU's last minute. */
+  recent(): Float64Array {
+    const { recents, recentColumns } = this.sheet;
+    return recents.subarray(this.row * recentColumns, (this.row + 1) * recentColumns);
+  }
+}
+
+export interface Changes {
+  readonly added: Member[];
+  readonly removed: Member[];
+}
+
+/** One book of one partition. */
+export class Sheet {
+  readonly members: (Member | undefined)[] = [];
+  readonly recentColumns: number;
+  recents = new Float64Array(0);
+  accounts!: Accounts;
+  book!: Book<Labels>;
+
+  constructor(
+    readonly shard: Shard,
+    private readonly name: BookName,
+    private readonly pricing: Pricing,
+  ) {
+    this.recentColumns = name === 'seats' ? PART_COLUMNS : name === 'ranks' ? INPUT_WAIT + 1 : 0;
+  }
+
+  follow(accounts: Accounts): Changes {
+    this.accounts = accounts;
+    this.book = accounts[this.name] as Book<Labels>;
+    const { members } = this;
+    const changes: Changes = { added: [], removed: [] };
+    const rows = Math.max(members.length, this.book.names.labels.length);
+    for (let row = 0; row < rows; row++) {
+      const labels = this.book.names.labels.get(row);
+      const old = members[row];
+      if (old && (old.labels === labels || isDeepStrictEqual(old.labels, labels))) {
+        old.labels = labels!;
+        old.gpu = -1;
+        old.heardMs = -Infinity;
+        old.isCurrent = false;
+        continue;
+      }
+      if (old) {
+        old.isGone = true;
+        old.isCurrent = false;
+        changes.removed.push(old);
+      }
+      members[row] = labels ? new Member(this, row, labels, this.priceOf(labels)) : undefined;
+      if (labels) changes.added.push(members[row]!);
+    }
+    if (this.recents.length >= rows * this.recentColumns) this.recents.fill(0);
+    else this.recents = new Float64Array(Math.ceil(1.1 * rows) * this.recentColumns);
+    return changes;
+  }
+
+  find(ref: Ref): Member | undefined {
+    return this.book.names.has(ref) ? this.members[rowOf(ref)] : undefined;
+  }
+
+  addRecent({ refs, part }: SlotReader, gpu: number, heardMs: number): void {
+    const member = this.find(refs[0]);
+    if (!member) return;
+    member.gpu = gpu;
+    member.heardMs = heardMs;
+    const { recents, recentColumns } = this;
+    const at = member.row * recentColumns;
+    for (let column = 0; column < recentColumns; column++) recents[at + column]! += part[column]!;
+  }
+
+  private priceOf({ job, owner, gpuModel }: Labels): number | null {
+    return job === undefined || owner?.isJobVerified ? this.pricing(gpuModel) : null;
+  }
+}
+
+const reader = new SlotReader();
+
+/** One partition's fold, as the reader sees it. */
+export class Shard {
+  readonly sheets: Record<BookName, Sheet>;
+  private seen: { fold: FleetFold; tick: number } | null = null;
+
+  constructor(
+    public fold: FleetFold,
+    pricing: Pricing,
+  ) {
+    const sheets = BOOKS.map((name) => [name, new Sheet(this, name, pricing)]);
+    this.sheets = Object.fromEntries(sheets) as Record<BookName, Sheet>;
+  }
+
+  /** Catches up with its fold, if that was replaced or has changed. */
+  refresh(onChanges: (book: BookName, changes: Changes) => void): void {
+    const { fold, seen } = this;
+    const { accounts } = fold;
+    if (seen?.fold === fold && seen.tick === accounts.clock.tick) return;
+    this.seen = { fold, tick: accounts.clock.tick };
+    for (const name of BOOKS) onChanges(name, this.sheets[name].follow(accounts));
+    const gpus = accounts.gpus.labels.length;
+    for (let gpu = 0; gpu < gpus; gpu++) this.sumLastMinute(gpu);
+  }
+
+  private sumLastMinute(gpu: number): void {
+    const { presence, slots } = this.fold.accounts;
+    const { seats, ranks } = this.sheets;
+    const end = presence.endSlot(gpu);
+    const heardMs = presence.heardMs(gpu);
+    let hasHoles = false;
+    for (let slot = end - RECENT_SLOTS; slot < end; slot++) {
+      if (!slots.read(gpu, slot, reader)) {
+        hasHoles = true;
+        continue;
+      }
+      while (reader.nextCounted()) {
+        (reader.flags & IS_SHARE ? ranks : seats).addRecent(reader, gpu, heardMs);
+      }
+    }
+
+    const seat = seats.find(presence.seat(gpu));
+    if (!seat) return;
+    seat.isCurrent = true;
+    if (!hasHoles) return;
+    for (const [from, to] of presence.gapsOf(gpu).slice(-RECENT_SLOTS).flatMap(silentRuns)) {
+      seat.recent()[SILENT]! += Math.max(0, to - Math.max(from, end - RECENT_SLOTS)) * WINDOW_NS;
+    }
+  }
+}

@@ -1,0 +1,102 @@
+// A group's figures for each period.
+import { HELD_STATES, STATES } from '../../states';
+import { WINDOW_NS, WINDOW_SECONDS } from '../../window';
+import { GPU_COLUMNS, SHARE_COLUMNS, weigh } from '../part';
+import { firstSlotOf } from '../periods';
+import type { Period } from '../reader';
+import type { Periods, Since } from '../views';
+import type { Group, Shape } from './levels';
+import type { Member } from './shard';
+import { Tally } from './tally';
+
+export function isShare(shape: Shape): boolean {
+  return shape.partsBook === 'ranks';
+}
+
+/** A slice's own row is left out of wider totals, where a weighted row stands for it. */
+export function isInTotals({ labels }: Member, shape: Shape): boolean {
+  return shape.isGpu === true || !labels.slice;
+}
+
+export function isStale({ parts }: Group, nowMs: number): boolean {
+  return !parts.some((part) => part.isLive(nowMs));
+}
+
+export function startOf(period: Exclude<Period, 'recent'>, nowMs: number): number {
+  return period === 'total' ? 0 : firstSlotOf(period, nowMs);
+}
+
+/** How many slots are overdue since its GPU's latest window. */
+export function silentSlots(seat: Member, fromSlot: number, nowMs: number): number {
+  if (!seat.isCurrent || seat.isLive(nowMs)) return 0;
+  return seat.sheet.accounts.presence.silentSlots(seat.gpu, fromSlot, nowMs);
+}
+
+/** With `isOwnTime`, a slice's times are its own, and only its hours are weighted. */
+export function sumRecent(
+  parts: readonly Member[],
+  ofShares: boolean,
+  isOwnTime: boolean,
+  nowMs: number,
+): Tally {
+  const tally = new Tally(ofShares);
+  const width = ofShares ? SHARE_COLUMNS : GPU_COLUMNS;
+  for (const part of parts) {
+    if (!part.isLive(nowMs)) continue;
+    const { sheet, row, price, fraction } = part;
+    if (isOwnTime || fraction === 1) {
+      tally.add(sheet.recents, row * sheet.recentColumns, width, price, fraction);
+    } else {
+      tally.add(weigh(part.recent(), fraction, ofShares), 0, width, price, 1);
+    }
+  }
+  return tally;
+}
+
+export function periodsOf<U extends object>(
+  group: Group,
+  shape: Shape,
+  nowMs: number,
+  read: (tally: Tally) => U,
+): Periods<U> {
+  const members = group.members.filter((member) => isInTotals(member, shape));
+  const silent = group.parts.filter((part) => silentSlots(part, 0, nowMs) > 0);
+  const sumFrom = (slot: number): U => {
+    const tally = new Tally(isShare(shape));
+    for (const { sheet, row, price, fraction } of members) {
+      const before = slot > 0 ? sheet.book.before(slot) : null;
+      tally.addRow(sheet.book.totals, before, row, price, fraction);
+    }
+    for (const seat of silent) {
+      const slotNs = shape.isGpu ? WINDOW_NS : Math.round(WINDOW_NS * seat.fraction);
+      const ns = silentSlots(seat, slot, nowMs) * slotNs;
+      tally.addSilence(ns, seat.price, shape.isGpu ? seat.fraction : 1);
+    }
+    return read(tally);
+  };
+  const since = (slot: number): Since<U> =>
+    Object.assign(sumFrom(slot), { fromSeconds: slot * WINDOW_SECONDS });
+  return {
+    stale: isStale(group, nowMs),
+    total: sumFrom(0),
+    recent: read(sumRecent(group.parts, isShare(shape), shape.isGpu === true, nowMs)),
+    hour: since(startOf('hour', nowMs)),
+    day: since(startOf('day', nowMs)),
+    countersNs: countersOf([group], shape),
+  };
+}
+
+export function countersOf(groups: readonly Group[], shape: Shape): Periods<never>['countersNs'] {
+  const states = isShare(shape) ? HELD_STATES : STATES;
+  const tally = new Tally(isShare(shape));
+  for (const { members } of groups) {
+    for (const member of members) {
+      if (!isInTotals(member, shape)) continue;
+      const { totals, leads } = member.sheet.book;
+      tally.addRow(totals, null, member.row, null);
+      if (leads.isEmpty) continue;
+      for (let i = 0; i < states.length; i++) tally.addOne(i, leads.get(member.row, i));
+    }
+  }
+  return tally.stateNs(states);
+}
