@@ -18,6 +18,7 @@ const MAX_ROWS = 1000;
 const TOP_KERNELS = 20;
 
 export class FleetMetrics implements MetricSource {
+  readonly canPause = true;
   /** Only while this replica is the exporter. */
   private levels: (readonly [Level, LevelSeries<Level>])[] | null = null;
 

@@ -2,7 +2,7 @@ import type { FastifyInstance } from 'fastify';
 import type { Logger } from 'pino';
 import { requireToken } from './bearer';
 import { PROMETHEUS_CONTENT_TYPE, renderPrometheus } from './prometheus';
-import type { MetricSource } from './source';
+import { type MetricSource, readAhead } from './source';
 
 export interface ListenAddress {
   readonly host: string;
@@ -60,7 +60,7 @@ export function addServiceRoutes(
     return reply.code(reason === null ? 200 : 503).send(`${reason ?? 'ok'}\n`);
   });
 
-  server.get('/metrics', (_request, reply) =>
-    reply.type(PROMETHEUS_CONTENT_TYPE).send(renderPrometheus(sources)),
+  server.get('/metrics', async (_request, reply) =>
+    reply.type(PROMETHEUS_CONTENT_TYPE).send(renderPrometheus(await readAhead(sources))),
   );
 }

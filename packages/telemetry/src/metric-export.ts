@@ -8,7 +8,7 @@ import {
 } from '@opentelemetry/sdk-metrics';
 import { undelivered } from './endpoints';
 import { toMetricData } from './metric-data';
-import { pointsByMetric, type MetricSource } from './source';
+import { pointsByMetric, readAhead, type MetricSource } from './source';
 import type { Transport } from './transport';
 
 /** With labels at their longest, this many points still make a request under 1 MiB. */
@@ -56,7 +56,7 @@ export class MetricExport {
       exportIntervalMillis: intervalMs,
       exportTimeoutMillis: Math.min(timeoutMs, intervalMs),
       maxExportBatchSize: POINTS_PER_REQUEST,
-      metricProducers: [{ collect: () => Promise.resolve(this.collect()) }],
+      metricProducers: [{ collect: async () => this.collect(await readAhead(options.sources)) }],
       exporter: {
         export: (metrics, done) => void this.send(metrics).then(done),
         forceFlush: () => Promise.resolve(),
@@ -86,10 +86,10 @@ export class MetricExport {
     if (!isDelivered) throw new Error(undelivered('metrics', transport.endpoint, cause));
   }
 
-  private collect(): CollectionResult {
+  private collect(sources: readonly MetricSource[]): CollectionResult {
     this.reading.superseded.abort();
     const reading = startReading();
-    const metrics = [...pointsByMetric(this.options.sources)].map(([metric, points]) => {
+    const metrics = [...pointsByMetric(sources)].map(([metric, points]) => {
       reading.unsentPoints += points.length;
       return toMetricData(metric, points, reading.atMs);
     });

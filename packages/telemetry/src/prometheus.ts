@@ -1,4 +1,4 @@
-import type { Metric } from './declare';
+import type { AttributeValue, Metric } from './declare';
 import { pointsByMetric, type MetricSource, type Point } from './source';
 
 // The SDK's Prometheus serializer appends no unit, so its names differ from those that the same
@@ -44,10 +44,28 @@ function sample(name: string, labels: readonly string[], value: number): string 
   return labels.length === 0 ? `${name} ${text}\n` : `${name}{${labels.join(',')}} ${text}\n`;
 }
 
-function renderPoint(name: string, { metric, attributes, value }: Point): string {
-  const labels = Object.entries(attributes).map(
-    ([key, text]) => `${prometheusLabel(key)}="${escapeLabelValue(String(text))}"`,
-  );
+type LabelWriter = (key: string, value: AttributeValue) => string;
+
+/** For one scrape, in which each label comes many times. */
+function labelWriter(): LabelWriter {
+  const byKey = new Map<string, Map<AttributeValue, string>>();
+  return (key, value) => {
+    let byValue = byKey.get(key);
+    if (!byValue) byKey.set(key, (byValue = new Map<AttributeValue, string>()));
+    let text = byValue.get(value);
+    if (text === undefined) {
+      byValue.set(value, (text = `${prometheusLabel(key)}="${escapeLabelValue(String(value))}"`));
+    }
+    return text;
+  };
+}
+
+function renderPoint(
+  name: string,
+  { metric, attributes, value }: Point,
+  write: LabelWriter,
+): string {
+  const labels = Object.keys(attributes).map((key) => write(key, attributes[key]!));
   if (typeof value === 'number') return sample(name, labels, value);
 
   const boundaries = metric.kind === 'histogram' ? metric.boundaries : [];
@@ -63,12 +81,13 @@ function renderPoint(name: string, { metric, attributes, value }: Point): string
 /** The body of a `/metrics` response. It counts as an export of the sources. */
 export function renderPrometheus(sources: readonly MetricSource[]): string {
   const readAtMs = Date.now();
+  const write = labelWriter();
   let text = '';
   for (const [metric, points] of pointsByMetric(sources)) {
     const name = prometheusName(metric);
     const type = metric.kind === 'updowncounter' ? 'gauge' : metric.kind;
     text += `# HELP ${name} ${metric.description}\n# TYPE ${name} ${type}\n`;
-    for (const each of points) text += renderPoint(name, each);
+    for (const each of points) text += renderPoint(name, each, write);
   }
   for (const source of sources) source.onExported?.(readAtMs);
   return text;

@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import {
   attributesOf,
   type Attributes,
@@ -26,6 +27,8 @@ export interface Point {
 export interface MetricSource {
   /** Called at each export or scrape. At most one point for each metric and set of attributes. */
   points(): Iterable<Point>;
+  /** It has many points, and other work may run between any two of them. */
+  readonly canPause?: boolean;
   /** The points that were read at `readAtMs` (epoch) have reached a backend or a scraper. */
   onExported?(readAtMs: number): void;
 }
@@ -46,6 +49,25 @@ export function histogramPoint<Set extends AttributeSet>(
   sinceMs?: number,
 ): Point {
   return { metric, attributes: attributesOf(metric.attributes, values), value, sinceMs };
+}
+
+const POINTS_PER_TURN = 1000;
+
+/** The same sources, with those that can pause already read, over several turns of the event loop. */
+export async function readAhead(sources: readonly MetricSource[]): Promise<MetricSource[]> {
+  const ready: MetricSource[] = [];
+  for (const source of sources) {
+    if (!source.canPause) {
+      ready.push(source);
+      continue;
+    }
+    const points: Point[] = [];
+    for (const each of source.points()) {
+      if (points.push(each) % POINTS_PER_TURN === 0) await nextTurn();
+    }
+    ready.push({ points: () => points, onExported: (atMs) => source.onExported?.(atMs) });
+  }
+  return ready;
 }
 
 /** Both export formats list a metric once, whichever sources its points come from. */

@@ -46,6 +46,11 @@ export function answerList({ reader }: Fleet, query: ListParameters, listing: Li
   return { ...head, count, next: nextLink(path, query, range, count), items: items.map(itemOf) };
 }
 
+function maxRanksOf(query: ListParameters & { maxRanks?: unknown }): number | undefined {
+  if (typeof query.maxRanks === 'number') return query.maxRanks;
+  return rangeOf(query) ? RANKS_IN_A_PAGE : undefined;
+}
+
 function listRoute(level: Level): Route {
   const { plural, filters } = LEVELS[level];
   const path = `/${plural}`;
@@ -65,7 +70,7 @@ function listRoute(level: Level): Route {
       answerList(fleet, query, {
         path,
         level,
-        maxRanks: query.maxRanks ?? (rangeOf(query) ? RANKS_IN_A_PAGE : undefined),
+        maxRanks: maxRanksOf(query),
         head: { ready: fleet.isReady },
         itemOf: (view) => view,
       }),
