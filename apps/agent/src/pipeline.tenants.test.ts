@@ -1,6 +1,6 @@
 // A process that makes up GPUs and names, beside a neighbour that comes later.
 import { InProcessBus } from '@warpwatch/bus';
-import { FleetFold, Ledger } from '@warpwatch/ledger';
+import { fleetFolds, Ledger } from '@warpwatch/ledger';
 import { kernelBatch, testGpu, testProcess } from '@warpwatch/records/testing';
 import {
   COLLECTOR_PATH,
@@ -77,10 +77,10 @@ function work(ledger, uuids, seconds) {
 
 test('GPUs that were made up over time cost a real one neither windows nor series', () => {
   jest.useFakeTimers();
-  const fleet = new FleetFold();
+  const fleet = fleetFolds.create();
   const real = [];
   const publish = (windows) => {
-    for (const window of windows) fleet.add(window, 0);
+    for (const window of windows) fleet.add(window, (window.startSeconds + 10) * 1000);
     real.push(...windows.filter(({ gpuUuid }) => gpuUuid.startsWith('real')));
   };
   const stats = { in: 0, delivered: 0, dropped: 0, queued: 0 };
@@ -99,7 +99,8 @@ test('GPUs that were made up over time cost a real one neither windows nor serie
   round(10, ['real-0', 'real-1']);
 
   expect(real.map(({ stateNs }) => stateNs.compute)).toEqual([1e9, 1e9, 1e9]);
-  expect(fleet.stats).toMatchObject({ counted: 9 * 512 + 3, refused: { duplicate: 0 } });
+  expect(fleet.counts.counted).toBe(9 * 512 + 3);
+  expect(Object.values(fleet.counts.skipped).filter((count) => count > 0)).toEqual([]);
   const ids = new Set([...accountant.points()].map(({ attributes }) => attributes['hw.id']));
   expect([ids.has('real-0'), ids.has('real-1'), ids.has('(other)')]).toEqual([true, true, false]);
 });

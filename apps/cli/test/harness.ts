@@ -31,8 +31,8 @@ export async function reportOf(...paths) {
 }
 
 /** `agent` or `aggregator`, on a free port. */
-export async function startService(args) {
-  const service = startWarpwatch([...args, '--listen', '127.0.0.1:0']);
+export async function startService(args, options = {}) {
+  const service = startWarpwatch([...args, '--listen', '127.0.0.1:0'], options);
   const [, url] = await service.printed(/"url":"(.*?)"/);
   return {
     ...service,
