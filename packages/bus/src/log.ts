@@ -30,7 +30,7 @@ export interface Bounds {
 }
 
 export interface Follower {
-  readonly position: Position;
+  position: Position;
   /** The next records, if any. It moves its position past them. */
   take(records: readonly LogRecord[]): Promise<void> | void;
   /** It has taken all that the log held at `asOfMs`, by `performance.now()`. */

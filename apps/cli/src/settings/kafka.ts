@@ -60,7 +60,8 @@ function saslOf(settings: Settings, env: NodeJS.ProcessEnv): KafkaOptions['sasl'
     if ((username ?? path) === undefined) return undefined;
     throw new UsageError('--kafka-user and --kafka-password-file need --kafka-sasl');
   }
-  const password = path === undefined ? env[PASSWORD_VARIABLE] : readText(path).replace(/\n+$/, '');
+  const password =
+    path === undefined ? env[PASSWORD_VARIABLE] : readText(path).replace(/\n\s*$/, '');
   if (path !== undefined && !/^.+$/.test(password!))
     throw new UsageError(`${path} must hold the password, on one line`);
   if (username === undefined || !password) {

@@ -62,11 +62,6 @@ export class Shelf implements Follower {
     this.settled = { offset: 0, asOfMs: -Infinity };
   }
 
-  /** Compaction can leave a batch without its last records, and a fetch there finds nothing new. */
-  skipOffset(): void {
-    this.position = { offset: this.position.offset + 1, mark: null };
-  }
-
   /** Replaces the chunks that are expected. */
   expect(chunks: Iterable<readonly [string, Uint8Array]>): void {
     this.expected.clear();

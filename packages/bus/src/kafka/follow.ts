@@ -7,8 +7,6 @@ const IDLE_MS = 100;
 interface Following {
   readonly patience: Patience;
   readonly followerOf: (partition: number) => Follower | undefined;
-  /** Called when a compacted log has no record at the follower's position. */
-  readonly onHole?: (partition: number) => void;
   readonly signal: AbortSignal;
 }
 
@@ -26,7 +24,7 @@ async function fetchOnce(
   partitions: readonly number[],
   following: Following,
 ): Promise<void> {
-  const { patience, followerOf, onHole, signal } = following;
+  const { patience, followerOf, signal } = following;
   const followers = new Map<number, Follower>();
   const offsets = new Map<number, number>();
   for (const partition of partitions) {
@@ -49,7 +47,8 @@ async function fetchOnce(
     if (first >= 0) {
       await follower.take(messages.slice(first));
     } else if (offset < Number(highWatermark) && (isEmpty || messages.length > 0)) {
-      onHole?.(partition);
+      // Compaction took the end of this batch, and the broker would send the rest of it for ever.
+      follower.position = { offset: offset + 1, mark: null };
     }
     signal.throwIfAborted();
     if (follower.position.offset >= Number(highWatermark)) follower.reachedEnd(askedMs);

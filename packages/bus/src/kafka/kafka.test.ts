@@ -20,6 +20,18 @@ test.each([
   expect(() => new KafkaReplica({ ...options, onWarning() {} }, sequenceFolds)).toThrow(message);
 });
 
+const EAGER_COMPACTION = {
+  'cleanup.policy': 'compact',
+  'segment.ms': '100',
+  'min.cleanable.dirty.ratio': '0.001',
+};
+
+/** The broker compacts a segment only once it has begun the next. */
+async function rollSegment(client) {
+  await sleep(200);
+  await client.append(0, [{ key: 'rolls-the-segment', value: null }]);
+}
+
 function suite(kafka) {
   let topics = 0;
 
@@ -136,11 +148,7 @@ function suite(kafka) {
 
   test("a death before the manifest, and the dead replica's late write, change nothing, even after compaction", async () => {
     const { at, checkpoints, create, open, storedKeys } = await newTopic();
-    await create(checkpoints, 1, {
-      'cleanup.policy': 'compact',
-      'segment.ms': '100',
-      'min.cleanable.dirty.ratio': '0.001',
-    });
+    await create(checkpoints, 1, EAGER_COMPACTION);
     await publish(at, windows(70));
     const zombie = replica(at);
     await zombie.has(70);
@@ -163,8 +171,7 @@ function suite(kafka) {
 
     // One claim, one manifest and a chunk for each GPU are all that is left.
     await eventually(async () => {
-      await client.append(0, [{ key: 'rolls-the-segment', value: null }]);
-      await sleep(200);
+      await rollSegment(client);
       return (await storedKeys()).length === 1 + 1 + 7;
     }, 50_000);
     await next.close();
@@ -174,6 +181,22 @@ function suite(kafka) {
     await last.has(75);
     expect(add).toHaveBeenCalledTimes(1);
   }, 120_000);
+
+  test('reads past a batch whose last records were compacted away', async () => {
+    const { at, checkpoints, create, open, storedKeys } = await newTopic();
+    await create(checkpoints, 1, EAGER_COMPACTION);
+    const client = await open(checkpoints);
+    const filler = (key, sizeBytes) => ({ key, value: Buffer.alloc(sizeBytes) });
+    await client.append(0, [filler('kept', 100_000), filler('replaced', 1)]);
+    // This batch doesn't fit in the same answer.
+    await client.append(0, [filler('replaced', 1_000_000)]);
+    await eventually(async () => {
+      await rollSegment(client);
+      return (await storedKeys()).length === 2;
+    }, 50_000);
+    await publish(at, windows(1));
+    await replica(at).has(1);
+  });
 
   test('stays in the group through a backlog of three session timeouts', async () => {
     const { at } = await newTopic();

@@ -189,7 +189,6 @@ export class KafkaReplica<Fold extends LogFold> implements Replica<Fold> {
       follow(checkpointsTail, {
         patience: CHECKPOINTS_PATIENCE,
         followerOf: (partition) => this.shelves[partition],
-        onHole: (partition) => this.shelves[partition]!.skipOffset(),
         signal,
       }),
       follow(windowsTail, {

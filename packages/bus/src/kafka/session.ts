@@ -67,13 +67,19 @@ export class Session {
 
   /** New connections, for single requests. kafkajs gives out a cluster only to an assigner. */
   async cluster(): Promise<Cluster> {
+    const { PartitionAssigners } = await loadKafkaJs();
     const client = await this.client();
     const cluster = await new Promise<Cluster>((resolve) => {
       client.consumer({
         groupId: 'never-joined',
         allowAutoTopicCreation: false,
         readUncommitted: true,
-        partitionAssigners: [({ cluster }) => resolve(cluster) as never],
+        partitionAssigners: [
+          (context) => {
+            resolve(context.cluster);
+            return PartitionAssigners.roundRobin(context);
+          },
+        ],
       });
     });
     await cluster.connect();

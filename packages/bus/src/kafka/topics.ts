@@ -1,10 +1,10 @@
 import { MAX_CHUNK_BYTES } from '@warpwatch/ledger';
 import type { Admin } from 'kafkajs';
 import { MAX_MESSAGE_BYTES } from '../message';
+import { loadKafkaJs } from './load';
 
 const PARTITIONS = 12;
 const HEADER_BYTES = 64 * 1024;
-const TOPIC_RESOURCE = 2;
 
 /** The broker's clock, not each agent's, then decides which GPUs are stale. */
 const WINDOWS_CONFIG = { 'cleanup.policy': 'delete', 'message.timestamp.type': 'LogAppendTime' };
@@ -108,9 +108,10 @@ async function configOf(
   name: string,
   warn: (message: string) => void,
 ): Promise<Config | null> {
+  const { ConfigResourceTypes } = await loadKafkaJs();
   try {
     const { resources } = await admin.describeConfigs({
-      resources: [{ type: TOPIC_RESOURCE, name }],
+      resources: [{ type: ConfigResourceTypes.TOPIC, name }],
       includeSynonyms: false,
     });
     return Object.fromEntries(
