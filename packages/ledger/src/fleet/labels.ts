@@ -33,8 +33,11 @@ export function compareText(a: string, b: string): number {
   return a < b ? -1 : Number(a > b);
 }
 
-/** With fields and labels in order, and null if it says nothing. */
-export function tidyOwner(owner: Owner | null | undefined): Owner | null {
+/** With fields and labels in order, and null if it says nothing. `keep` may swap in equal labels. */
+export function tidyOwner(
+  owner: Owner | null | undefined,
+  keep = <T>(labels: T): T => labels,
+): Owner | null {
   if (!owner) return null;
   const labels = Object.entries(owner.labels ?? {}).sort(([a], [b]) => compareText(a, b));
   const tidy: { -readonly [Field in keyof Owner]: Owner[Field] } = {};
@@ -42,7 +45,7 @@ export function tidyOwner(owner: Owner | null | undefined): Owner | null {
   for (const field of ['namespace', 'pod', 'container', 'workload', 'user'] as const) {
     if (owner[field] !== undefined) tidy[field] = owner[field];
   }
-  if (labels.length > 0) tidy.labels = Object.fromEntries(labels);
+  if (labels.length > 0) tidy.labels = keep(Object.fromEntries(labels));
   return Object.keys(tidy).length > 0 ? tidy : null;
 }
 

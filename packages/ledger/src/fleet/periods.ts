@@ -12,9 +12,10 @@ export const RETIRE_AFTER_SLOTS = 15 * MINUTE_SLOTS;
 /** How far an agent's clock may run ahead of the log's. */
 export const MAX_AHEAD_SLOTS = 5 * MINUTE_SLOTS;
 
+/** Each step costs a copy of the totals: about 20 MB at 100,000 GPUs. */
 const SPANS = {
-  hour: { lengthSlots: HOUR_SLOTS, stepSlots: 10 * MINUTE_SLOTS },
-  day: { lengthSlots: 24 * HOUR_SLOTS, stepSlots: 3 * HOUR_SLOTS },
+  hour: { lengthSlots: HOUR_SLOTS, stepSlots: 15 * MINUTE_SLOTS },
+  day: { lengthSlots: 24 * HOUR_SLOTS, stepSlots: 4 * HOUR_SLOTS },
 };
 
 /** Every edge is a multiple of this. */

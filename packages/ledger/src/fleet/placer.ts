@@ -3,6 +3,19 @@ import type { Accounts } from './accounts';
 import { isSameOwner, isSameSlice, type RankLabels, type SeatLabels, tidyOwner } from './labels';
 import type { Refs } from './slots';
 
+const MAX_SHARED = 4096;
+const sharedValues = new Map<string, unknown>();
+
+/** An equal value that rows already hold, if it was seen lately. */
+function shared<T>(value: T): T {
+  const key = JSON.stringify(value);
+  if (!sharedValues.has(key)) {
+    if (sharedValues.size >= MAX_SHARED) sharedValues.clear();
+    sharedValues.set(key, value);
+  }
+  return sharedValues.get(key) as T;
+}
+
 /** Where a GPU's window is posted. */
 export interface Seat {
   readonly labels: SeatLabels & { readonly gpuUuid: string };
@@ -45,7 +58,13 @@ export class Placer {
       profile: slice.profile,
       fraction: slice.fraction,
     };
-    return (this.seats[gpu] = this.open({ cluster, gpuModel, node, gpuUuid, slice: tidySlice }));
+    return (this.seats[gpu] = this.open({
+      cluster: shared(cluster),
+      gpuModel: shared(gpuModel),
+      node,
+      gpuUuid: this.accounts.gpus.labels.get(gpu)!,
+      slice: tidySlice,
+    }));
   }
 
   open(labels: Seat['labels']): Seat {
@@ -76,8 +95,8 @@ export class Placer {
 
     const { cluster, gpuModel, node, gpuUuid, slice } = seat;
     const { job, rank } = share;
-    const owner = tidyOwner(share.owner);
-    const jobOwner = tidyOwner({ ...owner, pod: undefined, container: undefined });
+    const owner = tidyOwner(share.owner, shared);
+    const jobOwner = tidyOwner({ ...owner, pod: undefined, container: undefined }, shared);
     const payer = tidyOwner({ ...jobOwner, isJobVerified: false, workload: undefined });
     return (lastShares[index] = [
       ranks.names.open({ cluster, gpuModel, owner, job, rank, node, gpuUuid, slice }),

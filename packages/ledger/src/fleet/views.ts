@@ -51,9 +51,9 @@ export interface Periods<U> {
   readonly total: U;
   /** Summed over the GPUs that aren't stale, each for the last minute of its own event time. */
   readonly recent: U;
-  /** The last 50 to 60 minutes. */
+  /** The last 45 to 60 minutes. */
   readonly hour: Since<U>;
-  /** The last 21 to 24 hours. */
+  /** The last 20 to 24 hours. */
   readonly day: Since<U>;
   /** It has no part in any recent minute. */
   readonly stale: boolean;

@@ -76,6 +76,6 @@ export function gpuEvidenceOf(group: Group, nowMs: number): GpuEvidence | null {
     knownNs: sum(OF_GPUS.base),
     busyNs: sum(BUSY),
     throttledNs: byColumn(THROTTLE_REASONS, part, THROTTLED),
-    silentSeconds: isLive ? null : Math.floor((nowMs - seat.heardMs) / 1000),
+    silentSeconds: isLive ? null : Math.floor((nowMs - presence.heardMs(gpu)) / 1000),
   };
 }

@@ -9,7 +9,7 @@ import { gpuEvidenceOf, jobEvidenceOf } from './evidence';
 import { Group, Groups, SHAPES } from './levels';
 import { rank } from './ranking';
 import { groupView, RENDERERS } from './render';
-import { Shard } from './shard';
+import { type Member, Shard } from './shard';
 import { countersOf, isStale } from './sum';
 
 /** Reads the partitions' folds as one fleet. It keeps only which rows belong together, and last minutes. */
@@ -79,9 +79,17 @@ export class FleetIndex implements FleetReader {
 
   levelCountersNs(level: Level): Periods<unknown>['countersNs'] {
     this.refresh();
-    // Every node's time is also in a pool, and those are few.
-    const summed = level === 'node' ? 'fleet' : level;
-    return countersOf(this.levels[summed].inOrder(), SHAPES[summed]);
+    const shape = SHAPES[level];
+    // Where every row is in one group, their books are a quicker way to the same rows.
+    const rows = ['gpu', 'node', 'job'].includes(level)
+      ? [...this.shards.values()].map(({ sheets }) =>
+          sheets[shape.book].members.filter(
+            (member): member is Member =>
+              member !== undefined && !(shape.isGpu && member.labels.gpuUuid === null),
+          ),
+        )
+      : this.levels[level].inOrder().map(({ members }) => members);
+    return countersOf(rows, shape);
   }
 
   kernels(filter: Pick<Filter, 'cluster' | 'job'>, limit: number): KernelView[] {

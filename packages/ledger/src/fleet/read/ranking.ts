@@ -2,9 +2,9 @@
 import { WINDOW_NS } from '../../window';
 import { IDLE } from '../part';
 import type { ListQuery } from '../reader';
-import { CARRY } from '../store/sums';
+import { CARRY, type Sums } from '../store/sums';
 import type { Group, Shape } from './levels';
-import type { Member } from './shard';
+import type { Sheet } from './shard';
 import { isInTotals, isShare, silentSlots, startOf } from './sum';
 import { BUSY, OF_GPUS, OF_SHARES } from './tally';
 
@@ -16,47 +16,68 @@ function sumAt(cells: Float64Array, at: number, columns: readonly number[]): num
   return sum;
 }
 
-function sumSince({ sheet: { book }, row }: Member, slot: number, columns: number[]): number {
-  const { lows, highs } = book.totals;
+function sumSince(
+  { lows, highs }: Sums,
+  before: Sums | null,
+  row: number,
+  columns: number[],
+): number {
   const at = lows.offset(row);
   let low = sumAt(lows.read(row), at, columns);
   let high = highs.isEmpty ? 0 : sumAt(highs.read(row), at, columns);
-  if (slot > 0) {
-    const before = book.before(slot);
+  if (before) {
     low -= sumAt(before.lows.read(row), at, columns);
     if (high > 0) high -= sumAt(before.highs.read(row), at, columns);
   }
   return high * CARRY + low;
 }
 
-/** A utilization that is not known is -1, and so comes last. */
-function measure(groups: readonly Group[], shape: Shape, sort: Sort, nowMs: number): Float64Array {
-  const { by, period } = sort;
+/** For each row, its figure and what that is over. It goes in the order of memory, unlike groups. */
+function score(sheet: Sheet, shape: Shape, { by, period }: Sort, nowMs: number): Float64Array {
   const { all, base } = isShare(shape) ? OF_SHARES : OF_GPUS;
   const columns = { gpuHours: all, idleGpuHours: [IDLE], utilization: BUSY }[by];
   const isRatio = by === 'utilization';
   const slot = period === 'recent' ? 0 : startOf(period, nowMs);
+  const { members, recents, recentColumns, book } = sheet;
+  const before = slot > 0 ? book.before(slot) : null;
+  const scores = new Float64Array(2 * members.length);
+  for (let row = 0; row < members.length; row++) {
+    const member = members[row];
+    if (!member) continue;
+    const weight = isRatio && shape.isGpu ? 1 : member.fraction;
+    if (period === 'recent') {
+      if (!member.isLive(nowMs)) continue;
+      scores[2 * row] = weight * sumAt(recents, row * recentColumns, columns);
+      if (isRatio) scores[2 * row + 1] = weight * sumAt(recents, row * recentColumns, base);
+    } else if (isInTotals(member, shape)) {
+      scores[2 * row] = weight * sumSince(book.totals, before, row, columns);
+      if (isRatio) scores[2 * row + 1] = weight * sumSince(book.totals, before, row, base);
+    }
+  }
+  return scores;
+}
+
+/** A utilization that is not known is -1, and so comes last. */
+function measure(groups: readonly Group[], shape: Shape, sort: Sort, nowMs: number): Float64Array {
+  const { by, period } = sort;
+  const hasSilence = by === 'gpuHours' && period !== 'recent' && !isShare(shape);
+  const slot = period === 'recent' ? 0 : startOf(period, nowMs);
+  const scored = new Map<Sheet, Float64Array>();
   const values = new Float64Array(groups.length);
   for (let i = 0; i < groups.length; i++) {
     const { members, parts } = groups[i]!;
     let ns = 0;
     let baseNs = 0;
-    for (const member of period === 'recent' ? parts : members) {
-      const weight = isRatio && shape.isGpu ? 1 : member.fraction;
-      if (period !== 'recent') {
-        if (member.sheet.recentColumns > 0 && !isInTotals(member, shape)) continue;
-        ns += weight * sumSince(member, slot, columns);
-        if (isRatio) baseNs += weight * sumSince(member, slot, base);
-      } else if (member.isLive(nowMs)) {
-        const { recents, recentColumns } = member.sheet;
-        ns += weight * sumAt(recents, member.row * recentColumns, columns);
-        if (isRatio) baseNs += weight * sumAt(recents, member.row * recentColumns, base);
-      }
+    for (const { sheet, row } of period === 'recent' ? parts : members) {
+      let scores = scored.get(sheet);
+      if (!scores) scored.set(sheet, (scores = score(sheet, shape, sort, nowMs)));
+      ns += scores[2 * row]!;
+      baseNs += scores[2 * row + 1]!;
     }
-    if (columns === OF_GPUS.all && period !== 'recent') {
+    if (hasSilence) {
       for (const seat of parts) ns += silentSlots(seat, slot, nowMs) * WINDOW_NS * seat.fraction;
     }
-    values[i] = !isRatio ? ns : baseNs > 0 ? ns / baseNs : -1;
+    values[i] = by !== 'utilization' ? ns : baseNs > 0 ? ns / baseNs : -1;
   }
   return values;
 }

@@ -20,13 +20,13 @@ export type Labels = PoolLabels & Partial<SeatLabels & Omit<RankLabels, 'gpuUuid
 
 /** One row of one partition's book. It stays the same object from one checkpoint to the next. */
 export class Member {
-  /** For a seat or rank with a part in its GPU's last minute: that GPU's row, and when it was heard. */
+  /** For a seat or rank with a part in its GPU's last minute: that GPU's row. */
   gpu = -1;
-  heardMs = -Infinity;
   /** It is the seat of its GPU's latest window. */
   isCurrent = false;
   isGone = false;
   readonly fraction: number;
+  readonly isSlice: boolean;
 
   constructor(
     readonly sheet: Sheet,
@@ -36,10 +36,11 @@ export class Member {
     readonly price: number | null,
   ) {
     this.fraction = labels.slice?.fraction ?? 1;
+    this.isSlice = Boolean(labels.slice);
   }
 
   isLive(nowMs: number): boolean {
-    return nowMs - this.heardMs <= STALE_AFTER_MS;
+    return this.gpu >= 0 && nowMs - this.sheet.shard.heardMs[this.gpu]! <= STALE_AFTER_MS;
   }
 
   /** Its part in its GPU's last minute. */
@@ -82,12 +83,12 @@ export class Sheet {
       if (old && (old.labels === labels || isDeepStrictEqual(old.labels, labels))) {
         old.labels = labels!;
         old.gpu = -1;
-        old.heardMs = -Infinity;
         old.isCurrent = false;
         continue;
       }
       if (old) {
         old.isGone = true;
+        old.gpu = -1;
         old.isCurrent = false;
         changes.removed.push(old);
       }
@@ -103,11 +104,10 @@ export class Sheet {
     return this.book.names.has(ref) ? this.members[rowOf(ref)] : undefined;
   }
 
-  addRecent({ refs, part }: SlotReader, gpu: number, heardMs: number): void {
+  addRecent({ refs, part }: SlotReader, gpu: number): void {
     const member = this.find(refs[0]);
     if (!member) return;
     member.gpu = gpu;
-    member.heardMs = heardMs;
     const { recents, recentColumns } = this;
     const at = member.row * recentColumns;
     for (let column = 0; column < recentColumns; column++) recents[at + column]! += part[column]!;
@@ -123,6 +123,8 @@ const reader = new SlotReader();
 /** One partition's fold, as the reader sees it. */
 export class Shard {
   readonly sheets: Record<BookName, Sheet>;
+  /** By GPU. */
+  heardMs = new Float64Array(0);
   private seen: { fold: FleetFold; tick: number } | null = null;
 
   constructor(
@@ -141,6 +143,7 @@ export class Shard {
     this.seen = { fold, tick: accounts.clock.tick };
     for (const name of BOOKS) onChanges(name, this.sheets[name].follow(accounts));
     const gpus = accounts.gpus.labels.length;
+    this.heardMs = new Float64Array(gpus);
     for (let gpu = 0; gpu < gpus; gpu++) this.sumLastMinute(gpu);
   }
 
@@ -148,7 +151,7 @@ export class Shard {
     const { presence, slots } = this.fold.accounts;
     const { seats, ranks } = this.sheets;
     const end = presence.endSlot(gpu);
-    const heardMs = presence.heardMs(gpu);
+    this.heardMs[gpu] = presence.heardMs(gpu);
     let hasHoles = false;
     for (let slot = end - RECENT_SLOTS; slot < end; slot++) {
       if (!slots.read(gpu, slot, reader)) {
@@ -156,7 +159,7 @@ export class Shard {
         continue;
       }
       while (reader.nextCounted()) {
-        (reader.flags & IS_SHARE ? ranks : seats).addRecent(reader, gpu, heardMs);
+        (reader.flags & IS_SHARE ? ranks : seats).addRecent(reader, gpu);
       }
     }
 

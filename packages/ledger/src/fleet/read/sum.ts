@@ -1,7 +1,7 @@
 // A group's figures for each period.
 import { HELD_STATES, STATES } from '../../states';
 import { WINDOW_NS, WINDOW_SECONDS } from '../../window';
-import { GPU_COLUMNS, SHARE_COLUMNS, weigh } from '../part';
+import { GPU_COLUMNS, newPart, SHARE_COLUMNS, weigh } from '../part';
 import { firstSlotOf } from '../periods';
 import type { Period } from '../reader';
 import type { Periods, Since } from '../views';
@@ -9,13 +9,17 @@ import type { Group, Shape } from './levels';
 import type { Member } from './shard';
 import { Tally } from './tally';
 
+/** So many minutes are still an exact number of nanoseconds. */
+const MAX_RUN = 4096;
+const run = newPart();
+
 export function isShare(shape: Shape): boolean {
   return shape.partsBook === 'ranks';
 }
 
 /** A slice's own row is left out of wider totals, where a weighted row stands for it. */
-export function isInTotals({ labels }: Member, shape: Shape): boolean {
-  return shape.isGpu === true || !labels.slice;
+export function isInTotals({ isSlice }: Member, shape: Shape): boolean {
+  return shape.isGpu === true || !isSlice;
 }
 
 export function isStale({ parts }: Group, nowMs: number): boolean {
@@ -41,15 +45,29 @@ export function sumRecent(
 ): Tally {
   const tally = new Tally(ofShares);
   const width = ofShares ? SHARE_COLUMNS : GPU_COLUMNS;
+  // A run of whole GPUs at one price is first summed without a tally's checks.
+  let runPrice: number | null = null;
+  let runLength = 0;
+  const endRun = (): void => {
+    if (runLength > 0) tally.add(run, width, runPrice, 1);
+    run.fill((runLength = 0));
+  };
   for (const part of parts) {
     if (!part.isLive(nowMs)) continue;
-    const { sheet, row, price, fraction } = part;
-    if (isOwnTime || fraction === 1) {
-      tally.add(sheet.recents, row * sheet.recentColumns, width, price, fraction);
-    } else {
-      tally.add(weigh(part.recent(), fraction, ofShares), 0, width, price, 1);
+    const { sheet, row, price } = part;
+    if (part.isSlice) {
+      const ns = isOwnTime ? part.recent() : weigh(part.recent(), part.fraction, ofShares);
+      tally.add(ns, width, price, isOwnTime ? part.fraction : 1);
+      continue;
     }
+    if (price !== runPrice || runLength === MAX_RUN) endRun();
+    runPrice = price;
+    runLength++;
+    const { recents } = sheet;
+    const at = row * sheet.recentColumns;
+    for (let column = 0; column < width; column++) run[column]! += recents[at + column]!;
   }
+  endRun();
   return tally;
 }
 
@@ -60,7 +78,9 @@ export function periodsOf<U extends object>(
   read: (tally: Tally) => U,
 ): Periods<U> {
   const members = group.members.filter((member) => isInTotals(member, shape));
-  const silent = group.parts.filter((part) => silentSlots(part, 0, nowMs) > 0);
+  const silent = isShare(shape)
+    ? []
+    : group.parts.filter((part) => silentSlots(part, 0, nowMs) > 0);
   const sumFrom = (slot: number): U => {
     const tally = new Tally(isShare(shape));
     for (const { sheet, row, price, fraction } of members) {
@@ -82,14 +102,17 @@ export function periodsOf<U extends object>(
     recent: read(sumRecent(group.parts, isShare(shape), shape.isGpu === true, nowMs)),
     hour: since(startOf('hour', nowMs)),
     day: since(startOf('day', nowMs)),
-    countersNs: countersOf([group], shape),
+    countersNs: countersOf([members], shape),
   };
 }
 
-export function countersOf(groups: readonly Group[], shape: Shape): Periods<never>['countersNs'] {
+export function countersOf(
+  groups: readonly Member[][],
+  shape: Shape,
+): Periods<never>['countersNs'] {
   const states = isShare(shape) ? HELD_STATES : STATES;
   const tally = new Tally(isShare(shape));
-  for (const { members } of groups) {
+  for (const members of groups) {
     for (const member of members) {
       if (!isInTotals(member, shape)) continue;
       const { totals, leads } = member.sheet.book;

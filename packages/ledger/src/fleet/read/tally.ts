@@ -33,11 +33,11 @@ export class Tally {
     this.columns = isShare ? OF_SHARES : OF_GPUS;
   }
 
-  /** The part starts at `at`. `fraction` weighs only its hours. */
-  add(part: Part, at: number, width: number, price: number | null, fraction: number): void {
+  /** `fraction` weighs only its hours. */
+  add(part: Part, width: number, price: number | null, fraction: number): void {
     const { lows } = this;
     for (let column = 0; column < width; column++) {
-      const low = (lows[column]! += part[at + column]!);
+      const low = (lows[column]! += part[column]!);
       if (low >= CARRY || low <= -CARRY) {
         this.carry(column, Math.sign(low));
         lows[column] = low % CARRY;
@@ -45,9 +45,9 @@ export class Tally {
     }
     const bill = this.billAt(price);
     let allNs = 0;
-    for (const column of this.columns.all) allNs += part[at + column]!;
+    for (const column of this.columns.all) allNs += part[column]!;
     bill.allNs += allNs * fraction;
-    bill.idleNs += part[at + IDLE]! * fraction;
+    bill.idleNs += part[IDLE]! * fraction;
   }
 
   /** Adds a row of `sums`, less that of `before`. */
@@ -59,7 +59,7 @@ export class Tally {
     for (let column = 0; column < width; column++) {
       difference[column] = lows[at + column]! - (lowsBefore ? lowsBefore[at + column]! : 0);
     }
-    this.add(difference, 0, width, price, fraction);
+    this.add(difference, width, price, fraction);
     if (sums.highs.isEmpty) return;
 
     const bill = this.billAt(price);

@@ -1,5 +1,6 @@
 import type { CheckpointReader, CheckpointWriter, Stored } from './checkpoint';
 import { DOUBLES, Grid } from './grid';
+import { KeyIndex } from './key-index';
 import { Texts } from './texts';
 
 const ROW_BITS = 20;
@@ -41,12 +42,13 @@ export class Names<Labels> implements Stored {
   onEvict: (ref: Ref, labels: Labels) => void = () => undefined;
   private readonly stamps = new Grid(DOUBLES, 3);
   /** Made when first needed, since a fold that is only read never does. Free rows: highest first. */
-  private index: { rows: Map<string, number>; free: number[] } | null = null;
+  private index: { rows: KeyIndex; free: number[] } | null = null;
 
   constructor(
     private readonly clock: LogClock,
     private readonly room: Room,
-    private readonly keyOf: (labels: Labels) => string = JSON.stringify,
+    /** For a table that is searched for each window. */
+    private readonly plainKeyOf?: (labels: Labels) => string,
   ) {}
 
   has(ref: Ref): boolean {
@@ -76,7 +78,7 @@ export class Names<Labels> implements Stored {
       if (free.length === 0) free.push(...this.evict(rows));
       row = free.pop() ?? this.size;
       this.size++;
-      rows.set(key, row);
+      rows.add(key, row);
       this.labels.set(row, labels);
     }
     const ref = this.refOf(row);
@@ -96,22 +98,28 @@ export class Names<Labels> implements Stored {
     this.stamps.load(input);
   }
 
+  private keyOf(labels: Labels): string {
+    return this.plainKeyOf?.(labels) ?? JSON.stringify(labels);
+  }
+
   private refOf(row: number): Ref {
     return ((this.stamps.get(row, GENERATION) + 1) << ROW_BITS) | row;
   }
 
   private makeIndex(): NonNullable<typeof this.index> {
-    const rows = new Map<string, number>();
+    const rows = new KeyIndex(
+      this.plainKeyOf ? undefined : (row) => this.keyOf(this.labels.get(row)!),
+    );
     const free: number[] = [];
     for (let row = this.labels.length - 1; row >= 0; row--) {
       const labels = this.labels.get(row);
       if (labels === null) free.push(row);
-      else rows.set(this.keyOf(labels), row);
+      else rows.add(this.keyOf(labels), row);
     }
     return { rows, free };
   }
 
-  private evict(rows: Map<string, number>): number[] {
+  private evict(rows: KeyIndex): number[] {
     const { size, room, stamps } = this;
     const isFull = size >= room.maxRows;
     if (!isFull && (size % SWEEP_EVERY_ROWS !== 0 || size < room.comfortableRows())) return [];
