@@ -9,6 +9,8 @@ process.chdir(ROOT);
 const options = ['--bundle', '--platform=node', '--log-level=warning', '--external:testcontainers'];
 run(['esbuild', 'tools/gpu/test/main.ts', '--outfile=dist/test/gpu.js', ...options]);
 cpSync('tools/gpu/workloads', 'dist/test/workloads', { recursive: true });
+cpSync('native/include/nvml_api.h', 'dist/test/include/nvml_api.h');
+cpSync('native/addon/survey_api.h', 'dist/test/include/survey_api.h');
 run(['esbuild', 'tools/bench/src/main.ts', '--outfile=dist/test/bench.js', ...options]);
 cpSync('tools/gpu/overhead', 'dist/test/overhead', { recursive: true });
 if (!process.argv.includes('--build-only')) {

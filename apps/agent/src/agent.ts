@@ -1,7 +1,9 @@
-import { CollectorServer, INCIDENTS, type Orders } from '@warpwatch/collector';
+import { CollectorServer, INCIDENTS, Survey, type Orders } from '@warpwatch/collector';
 import { startIdentities, type IdentitySettings } from '@warpwatch/identity';
 import type { RecordSink } from '@warpwatch/records';
 import { point, type MetricSource, REFUSALS } from '@warpwatch/telemetry';
+import { DcgmMetrics } from './hardware/dcgm';
+import { HardwareMetrics } from './hardware/metrics';
 import { identityMetrics } from './identity-metrics';
 import { Pipeline, type PipelineOptions } from './pipeline';
 
@@ -14,12 +16,15 @@ export interface AgentOptions extends PipelineOptions {
   readonly orders: Orders;
   /** Without it, processes have no owner, and their jobs are their own claims. */
   readonly identity?: IdentitySettings | undefined;
+  /** Accounts for all the node's GPUs, traced or not. It needs `identity`. */
+  readonly survey?: { readonly servesDcgmMetrics: boolean } | undefined;
   /** Also gets every event. */
   readonly sink?: RecordSink | undefined;
 }
 
 export interface Agent {
   readonly sources: readonly MetricSource[];
+  readonly notReadyReason: () => string | null;
   /** Publishes the open windows, and delivers what is queued. Rejects if data was lost. */
   close(): Promise<void>;
 }
@@ -54,12 +59,14 @@ export async function startAgent(options: AgentOptions): Promise<Agent> {
     },
   };
   const warnOfLedger = throttled(options.warn);
+  let survey: Survey | undefined;
   let publishedMs = performance.now();
   // After a poll, since a timer of its own would wake an idle agent twice as often.
   function publishDue(nowNs: bigint): void {
     if (performance.now() < publishedMs + PUBLISH_PERIOD_MS) return;
     publishedMs = performance.now();
     try {
+      survey?.poll();
       ledger.publishDue(nowNs);
     } catch (error) {
       warnOfLedger(`cannot publish windows: ${String(error)}`);
@@ -76,15 +83,29 @@ export async function startAgent(options: AgentOptions): Promise<Agent> {
     onPolled: publishDue,
     onRejected: throttled(options.warn),
   });
+  const scrapedOnly: MetricSource[] = [];
+  if (options.survey && identities) {
+    const gpus = (survey = new Survey({
+      nativeFolder,
+      identities,
+      offsetNs: () => server.offsetNs,
+      onReading: (reading) => ledger.observe(reading),
+      warn: options.warn,
+    }));
+    pipeline.wrapSources((others) => new HardwareMetrics(gpus, node, others));
+    if (options.survey.servesDcgmMetrics) scrapedOnly.push(new DcgmMetrics(gpus, node));
+  }
   const refusals: MetricSource = {
     points: () =>
       INCIDENTS.map((reason) => point(REFUSALS, { reason }, server.incidents.get(reason) ?? 0)),
   };
   pipeline.addSource(refusals);
   return {
-    sources: pipeline.sources,
+    sources: [...pipeline.sources, ...scrapedOnly],
+    notReadyReason: () => survey?.problem() ?? null,
     close() {
       server.close();
+      survey?.close();
       identities?.close();
       ledger.finish();
       return pipeline.close();

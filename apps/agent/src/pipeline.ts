@@ -63,6 +63,11 @@ export class Pipeline {
     this.exported.push(source);
   }
 
+  /** Puts one source in the place of all that have been added so far. */
+  wrapSources(wrap: (sources: readonly MetricSource[]) => MetricSource): void {
+    this.exported.push(wrap(this.exported.splice(0)));
+  }
+
   /** The way in for one node's records. */
   open(node: string): NodeLedger {
     const ledger = this.accountant.open(node, this.normalizer.kernelReader.bind(this.normalizer));

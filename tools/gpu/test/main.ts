@@ -10,6 +10,7 @@ const GROUPS = {
   long: () => import('./long-kernels'),
   edges: () => import('./edges'),
   sampled: () => import('./sampled'),
+  fleet: () => import('./fleet'),
   endurance: () => import('./endurance'),
 };
 

@@ -24,3 +24,5 @@ export {
   ROW_NUMBER,
 } from './fake-cuda';
 export { scratchPaths } from './scratch';
+export { fakeDevice, fakeNvml, fakeUuid } from './fake-nvml';
+export { parseSeries } from './series';

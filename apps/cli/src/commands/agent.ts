@@ -2,11 +2,13 @@ import { recordTo, settleAll, startAgent } from '@warpwatch/agent';
 import { startAggregator } from '@warpwatch/aggregator';
 import { InProcessBus } from '@warpwatch/bus';
 import { DEFAULT_SOCKET } from '@warpwatch/collector';
+import { fleetFolds } from '@warpwatch/ledger';
 import { addServiceRoutes, serve } from '@warpwatch/telemetry';
 import { keepHeapSmall } from '../heap';
 import { NATIVE_FOLDER } from '../installation';
 import type { Settings } from '../settings/declared';
 import { identitySettings } from '../settings/identity';
+import { readToken } from '../settings/token';
 import {
   createLog,
   createPublisher,
@@ -27,13 +29,15 @@ export async function agent(given: Settings, flags: { record?: string }): Promis
   keepHeapSmall();
   const settings = { ...DEFAULTS, ...given };
   const identity = identitySettings(settings, process.env);
+  const token = await readToken(settings);
   const stopped = untilStopped();
   const log = createLog();
   const warn = (message: string): void => log.warn(message);
 
   const spool = await spoolOf(settings, warn);
   const bus = settings.kafka ? null : new InProcessBus(warn);
-  const aggregator = bus && (await startAggregator({ subscriber: bus, log }));
+  const replica = bus?.replica(fleetFolds);
+  const aggregator = replica && (await startAggregator({ replica, prices: settings.prices, log }));
   const recorder = flags.record === undefined ? undefined : recordTo(flags.record, 'append', warn);
   const running = await startAgent({
     ...pipelineOptions(settings, bus ?? createPublisher(settings, warn, spool), warn),
@@ -41,6 +45,8 @@ export async function agent(given: Settings, flags: { record?: string }): Promis
     nativeFolder: NATIVE_FOLDER,
     orders: ordersOf(settings),
     identity,
+    // A sidecar answers only for its own pod's processes.
+    survey: settings['pod-info'] ? undefined : { servesDcgmMetrics: !!settings['dcgm-metrics'] },
     sink: {
       push(event) {
         if (event.type === 'notice') log.warn({ pid: event.process.pid }, event.message);
@@ -48,10 +54,11 @@ export async function agent(given: Settings, flags: { record?: string }): Promis
       },
     },
   });
-  const server = await serve(settings.listen, log, (routes) => {
-    if (aggregator) aggregator.mount(routes, running.sources);
-    else addServiceRoutes(routes, running.sources);
-  }).catch(async (error: unknown) => {
+  const mount: Parameters<typeof serve>[2] = (routes) => {
+    if (aggregator) aggregator.mount(routes, running.sources, running.notReadyReason);
+    else addServiceRoutes(routes, running.sources, running.notReadyReason);
+  };
+  const server = await serve(settings.listen, log, mount, token).catch(async (error: unknown) => {
     await running.close().catch(() => undefined);
     throw error;
   });

@@ -139,9 +139,9 @@ export class Survey {
   }
 
   private noteXid({ uuid, code, instanceId }: Xid): void {
-    this.options.warn(`${uuid} had Xid error ${code}`);
-    const count = (this.xidTallies.get(uuid)?.count ?? 0) + 1;
-    this.xidTallies.set(uuid, { count, lastCode: code });
+    const { count = 0, lastCode } = this.xidTallies.get(uuid) ?? {};
+    if (code !== lastCode) this.options.warn(`${uuid} had Xid error ${code}`);
+    this.xidTallies.set(uuid, { count: count + 1, lastCode: code });
     for (const lane of this.lanes.values()) {
       const isOthers = (lane.instanceId ?? instanceId) !== (instanceId ?? lane.instanceId);
       if (lane.gpuUuid !== uuid || isOthers || lane.xids.length >= MAX_WAITING_XIDS) continue;
@@ -171,11 +171,15 @@ export class Survey {
     // The offset can slew, which must make neither a hole nor an overlap.
     const afterNs = lane?.last.endNs ?? 0n;
     const atNs = lane?.lastMonotonicNs === startNs ? afterNs : later(startNs + offsetNs, afterNs);
-    const last = readingOf(
+    const reading = readingOf(
       state,
       devices.find((each) => each.uuid === gpuUuid),
       { atNs, endNs: later(endNs + offsetNs, atNs), xids: lane?.xids ?? [] },
     );
+    // A slice without GPM has no figure, but nothing ran on one that nobody has been on.
+    const isUnused = state.device.isVacant && lane?.last.processes?.length === 0;
+    const last =
+      isUnused && reading.busyPercent === null ? { ...reading, busyPercent: 0 } : reading;
     this.lanes.set(uuid, { last, gpuUuid, instanceId, lastMonotonicNs: endNs, xids: [] });
     this.options.onReading(last);
   }
