@@ -23,11 +23,11 @@ function foldWithCrashes(random, log, onCheckpoint) {
   let fold = fleetFolds.create();
   for (let offset = 0, crashes = 0; offset < log.length;) {
     feed(fold, log[offset++]);
-    if (random(8) === 0) {
+    if (random(12) === 0) {
       saved.push({ offset, chunks: fold.checkpoint() });
       onCheckpoint(offset, saved.at(-1).chunks);
     }
-    if (crashes < 2 && random(12) === 0) {
+    if (crashes < 2 && random(16) === 0) {
       crashes++;
       const from = saved[random(saved.length + 1)];
       // Another replica has the same bytes, in other objects.

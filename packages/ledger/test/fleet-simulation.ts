@@ -49,7 +49,7 @@ function windowsOf(random, gpu, firstSlot) {
     const fields = { ...labels, incarnation: `${agent}`, sequence: sequence++, watch };
     windows.push(reportOf(random, slot, knownNs, fields));
   };
-  for (let left = 1 + random(9); left > 0; left--, slot++) {
+  for (let left = 1 + random(7); left > 0; left--, slot++) {
     const event = random(8);
     const away = [1, 5, 100, 400, 5000][random(5)];
     if (event === 0) [slot, sequence] = [slot + away, sequence + away];

@@ -40,7 +40,7 @@ export class Accounts implements Stored {
   private readonly orphans = new Texts<[Ref, RankLabels][]>();
 
   private readonly rankTimes = new Grid(WORDS, RANK_IDLE_FROM + 1);
-  private latestEdge = -1;
+  latestEdge = -1;
 
   constructor(maxRows: number) {
     const { clock } = this;
@@ -120,7 +120,7 @@ export class Accounts implements Stored {
   }
 
   load(input: CheckpointReader): void {
-    const [clock, latestEdge] = input.value<[LogClock, number]>();
+    const [clock, latestEdge] = input.value() as [LogClock, number];
     Object.assign(this.clock, clock);
     this.latestEdge = latestEdge;
     for (const table of this.contents()) table.load(input);

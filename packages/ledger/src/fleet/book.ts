@@ -81,7 +81,7 @@ export class Book<Labels> implements Stored {
   }
 
   load(input: CheckpointReader): void {
-    this.keepMarks(input.value<number[]>());
+    this.keepMarks(input.value() as number[]);
     for (const stored of this.contents()) stored.load(input);
   }
 

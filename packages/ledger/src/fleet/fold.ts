@@ -41,8 +41,8 @@ export class FleetFold implements LogFold {
 
   static restore(chunks: readonly Uint8Array[]): FleetFold {
     const input = new CheckpointReader(chunks);
-    const fold = new FleetFold(input.value<number>());
-    fold.skipped = new Map(input.value<[string, number][]>());
+    const fold = new FleetFold(input.value() as number);
+    fold.skipped = new Map(input.value() as [string, number][]);
     fold.accounts.load(input);
     return fold;
   }
@@ -138,7 +138,7 @@ export class FleetFold implements LogFold {
     seat: Seat,
     window: Combined,
     incarnation: number,
-    flags: 0 | typeof IS_REPORT,
+    flags: number,
   ): void {
     const { accounts } = this;
     fillWindowPart(part, window);

@@ -21,18 +21,22 @@ const SPANS = {
 /** Every edge is a multiple of this. */
 export const EDGE_SLOTS = SPANS.hour.stepSlots;
 
-/** The period starts at the first edge that lies within its length of now. */
-export function firstSlotOf(period: keyof typeof SPANS, nowMs: number): number {
+/**
+ * The period starts at the first edge that lies within its length of now. Now is after
+ * `latestEdge`, the last that a window has passed, whatever the reader's clock says.
+ */
+export function firstSlotOf(period: keyof typeof SPANS, nowMs: number, latestEdge: number): number {
   const { lengthSlots, stepSlots } = SPANS[period];
-  return Math.max(0, Math.ceil((nowMs / SLOT_MS - lengthSlots) / stepSlots) * stepSlots);
+  const now = Math.max(nowMs / SLOT_MS, latestEdge + 1);
+  return Math.max(0, Math.ceil((now - lengthSlots) / stepSlots) * stepSlots);
 }
 
-/** The edges up to `latestSlot` at which a period can still start, earliest first. */
-export function edgesUpTo(latestSlot: number): number[] {
+/** The edges up to `latestEdge` at which a period can still start, earliest first. */
+export function edgesUpTo(latestEdge: number): number[] {
   const edges = new Set<number>();
   for (const period of ['hour', 'day'] as const) {
-    const first = firstSlotOf(period, (latestSlot - MAX_AHEAD_SLOTS) * SLOT_MS);
-    for (let edge = first; edge <= latestSlot; edge += SPANS[period].stepSlots) edges.add(edge);
+    const first = firstSlotOf(period, 0, latestEdge);
+    for (let edge = first; edge <= latestEdge; edge += SPANS[period].stepSlots) edges.add(edge);
   }
   return [...edges].sort((a, b) => a - b);
 }

@@ -64,6 +64,8 @@ test('the hour and the day start at their stated edges', () => {
   };
   expect(spans(ms(0)).flat()).toEqual([-360, 30, -8640, 50]);
   expect(spans(ms(0) + 1).flat()).toEqual([-270, 20, -7200, 40]);
+  // A reader whose clock is behind the log's is told the span that it gets.
+  expect(spans(ms(-500)).flat()).toEqual([-360, 30, -8640, 50]);
   expect(spans(ms(8640)).flat()).toEqual([8280, 0, 0, 0]);
 });
 
@@ -75,7 +77,7 @@ test('a GPU is exact past 2^53, in every period and level', () => {
   const { fleet, nodes, gpus } = snapshot([foldOf(log)], ms(0));
   for (const { total, day } of [fleet, ...nodes, ...gpus]) {
     expect(total.stateNs.unknown).toBe(String(BigInt(4 * month + 1) * 10n ** 10n - 5n));
-    expect(day.stateNs.unknown).toBe(String(8641n * 10n ** 10n - 1n));
+    expect(day.stateNs.unknown).toBe(String(7201n * 10n ** 10n - 1n));
     expect(seconds(total.gpuHours)).toBeCloseTo(40 * month + 10);
   }
 });

@@ -37,7 +37,7 @@ function score(sheet: Sheet, shape: Shape, { by, period }: Sort, nowMs: number):
   const { all, base } = isShare(shape) ? OF_SHARES : OF_GPUS;
   const columns = { gpuHours: all, idleGpuHours: [IDLE], utilization: BUSY }[by];
   const isRatio = by === 'utilization';
-  const slot = period === 'recent' ? 0 : startOf(period, nowMs);
+  const slot = startOf(period, sheet, nowMs);
   const { members, recents, recentColumns, book } = sheet;
   const before = slot > 0 ? book.before(slot) : null;
   const scores = new Float64Array(2 * members.length);
@@ -61,7 +61,7 @@ function score(sheet: Sheet, shape: Shape, { by, period }: Sort, nowMs: number):
 function measure(groups: readonly Group[], shape: Shape, sort: Sort, nowMs: number): Float64Array {
   const { by, period } = sort;
   const hasSilence = by === 'gpuHours' && period !== 'recent' && !isShare(shape);
-  const slot = period === 'recent' ? 0 : startOf(period, nowMs);
+  const slot = startOf(period, undefined, nowMs);
   const scored = new Map<Sheet, Float64Array>();
   const values = new Float64Array(groups.length);
   for (let i = 0; i < groups.length; i++) {

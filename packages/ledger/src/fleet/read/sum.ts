@@ -6,7 +6,7 @@ import { firstSlotOf } from '../periods';
 import type { Period } from '../reader';
 import type { Periods, Since } from '../views';
 import type { Group, Shape } from './levels';
-import type { Member } from './shard';
+import type { Member, Sheet } from './shard';
 import { Tally } from './tally';
 
 /** So many minutes are still an exact number of nanoseconds. */
@@ -26,8 +26,10 @@ export function isStale({ parts }: Group, nowMs: number): boolean {
   return !parts.some((part) => part.isLive(nowMs));
 }
 
-export function startOf(period: Exclude<Period, 'recent'>, nowMs: number): number {
-  return period === 'total' ? 0 : firstSlotOf(period, nowMs);
+export function startOf(period: Period, sheet: Sheet | undefined, nowMs: number): number {
+  return period === 'total' || period === 'recent'
+    ? 0
+    : firstSlotOf(period, nowMs, sheet?.accounts.latestEdge ?? 0);
 }
 
 /** How many slots are overdue since its GPU's latest window. */
@@ -94,14 +96,17 @@ export function periodsOf<U extends object>(
     }
     return read(tally);
   };
-  const since = (slot: number): Since<U> =>
-    Object.assign(sumFrom(slot), { fromSeconds: slot * WINDOW_SECONDS });
+  const since = (period: Period): Since<U> => {
+    let slot = startOf(period, undefined, nowMs);
+    for (const { sheet } of members) slot = Math.max(slot, startOf(period, sheet, nowMs));
+    return Object.assign(sumFrom(slot), { fromSeconds: slot * WINDOW_SECONDS });
+  };
   return {
     stale: isStale(group, nowMs),
     total: sumFrom(0),
     recent: read(sumRecent(group.parts, isShare(shape), shape.isGpu === true, nowMs)),
-    hour: since(startOf('hour', nowMs)),
-    day: since(startOf('day', nowMs)),
+    hour: since('hour'),
+    day: since('day'),
     countersNs: countersOf([members], shape),
   };
 }

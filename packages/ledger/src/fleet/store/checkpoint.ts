@@ -95,8 +95,8 @@ export class CheckpointReader {
     this.values = head.values.values();
   }
 
-  value<T>(): T {
-    return this.values.next().value as T;
+  value(): unknown {
+    return this.values.next().value;
   }
 
   /** Tables that shared a page share it again. */

@@ -99,7 +99,7 @@ export class Grid<T extends Cells> implements Stored {
 
   load(input: CheckpointReader): void {
     const open = (chunk: Uint8Array): Page<T> => ({ cells: this.kind.view(aligned(chunk)), chunk });
-    const numbers = input.value<(number | null)[]>();
+    const numbers = input.value() as (number | null)[];
     this.pages = numbers.map((number) => (number === null ? null : input.page(number, open)));
   }
 

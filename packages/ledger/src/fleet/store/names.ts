@@ -93,7 +93,7 @@ export class Names<Labels> implements Stored {
   }
 
   load(input: CheckpointReader): void {
-    [this.size, this.evicted] = input.value<[number, number]>();
+    [this.size, this.evicted] = input.value() as [number, number];
     this.labels.load(input);
     this.stamps.load(input);
   }

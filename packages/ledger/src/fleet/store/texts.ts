@@ -49,7 +49,7 @@ export class Texts<T> implements Stored {
   }
 
   load(input: CheckpointReader): void {
-    this.pages = input.value<number[][]>().map((numbers) => {
+    this.pages = (input.value() as number[][]).map((numbers) => {
       const chunks = numbers.map((number) => input.chunks[number]!);
       const old = known.get(chunks[0]!);
       if (old?.chunks!.every((chunk, i) => chunk === chunks[i])) return old;
