@@ -179,7 +179,9 @@ int nvmlDeviceGetMigDeviceHandleByIndex(Device gpu, unsigned index, Device* devi
   return Ask(*device = 100 * gpu + index + 1, "uuid", words) ? kNotFound : 0;
 }
 
-int nvmlDeviceGetPciInfo_v3(Device device, char* info) { return Text(device, "pci", info + 36, 32); }
+int nvmlDeviceGetPciInfo_v3(Device device, char* info) {
+  return Text(device, "pci", info + 36, 32);
+}
 
 // Multiprocessors, the instance's parts, the slice's parts, and MiB.
 int nvmlDeviceGetAttributes_v2(Device device, unsigned* words) {

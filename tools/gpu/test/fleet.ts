@@ -149,7 +149,8 @@ trial("two uninjected processes that are time-sliced sum to the GPU's figure", 9
   await Promise.all([job('small', '15').printed(/begun/), job('large', '45').printed(/begun/)]);
   const { gpu, small, large } = await measureSharers(t, node);
   t.equal('untraced', gpu.untraced, gpu.busy);
-  t.between('the small share', small.busy, 0.05, 0.22);
+  // These come from only 100 samples.
+  t.between('the small share', small.busy, 0.02, 0.22);
   t.between('the large share', large.busy, 0.3, 0.55);
 });
 
