@@ -5,6 +5,7 @@ import { defineOverhead } from './overhead/command';
 
 const BENCHMARKS = {
   normalizer: async () => (await import('./normalizer/run')).benchmarkNormalizer,
+  fleet: async () => (await import('./fleet/run')).benchmarkFleet,
 } satisfies Record<string, () => Promise<Benchmark>>;
 
 interface Flags {
@@ -25,7 +26,7 @@ async function run(name: keyof typeof BENCHMARKS, flags: Flags): Promise<void> {
   }
   console.log(`${name}, on ${cpus()[0]?.model ?? 'an unknown CPU'}, Node ${process.version}`);
   for (const { key, value, meaning } of figures) {
-    console.log(`${key.padEnd(18)}${String(value).padStart(8)}  ${meaning}`);
+    console.log(`${key.padEnd(20)}${String(value).padStart(8)}  ${meaning}`);
   }
 }
 
@@ -39,11 +40,10 @@ const addBenchmark = (name: string): Command =>
     .option('--json', 'print one object of named figures')
     .option('--quick', 'fewer and shorter rounds');
 
-for (const name of Object.keys(BENCHMARKS) as (keyof typeof BENCHMARKS)[]) {
-  addBenchmark(name)
-    .option('--soak', 'also measure memory after ten times as long')
-    .action((flags: Flags) => run(name, flags));
-}
+addBenchmark('normalizer')
+  .option('--soak', 'also measure memory after ten times as long')
+  .action((flags: Flags) => run('normalizer', flags));
+addBenchmark('fleet').action((flags: Flags) => run('fleet', flags));
 defineOverhead(addBenchmark('overhead'));
 
 program.parseAsync().catch((error: unknown) => {

@@ -5,7 +5,7 @@ import { AgentProcess } from './agent-process';
 import type { Receiver } from './receiver';
 import { readTile } from './records';
 import { RingWriter, Tape } from './ring-writer';
-import { RECORDINGS_FOLDER, type Workshop } from './workshop';
+import { RECORDINGS_FOLDER, type Workshop } from '../workshop';
 
 const GPUS = 8;
 const RECORDS_PER_SECOND = 100_000;

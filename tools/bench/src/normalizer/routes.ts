@@ -4,7 +4,7 @@ import { ROOT } from '@warpwatch/testing';
 import { median, type Figure } from '../benchmark';
 import { divideCores } from '../overhead/machine';
 import { Receiver } from './receiver';
-import { RECORDINGS_FOLDER, type Workshop } from './workshop';
+import { RECORDINGS_FOLDER, type Workshop } from '../workshop';
 
 const ESBUILD = join(ROOT, 'node_modules/.bin/esbuild');
 /** Fewer full collections, for both sides. */

@@ -4,7 +4,7 @@ import { ROOT, startKafka } from '@warpwatch/testing';
 import type { Benchmark } from '../benchmark';
 import { measureBusyAgent, measureIdleAgent } from './agents';
 import { measureRoutes } from './routes';
-import { Workshop } from './workshop';
+import { Workshop } from '../workshop';
 
 const FULL = { tileSeconds: 1, rounds: 5, roundsSeconds: 300, runSeconds: 30, idleSeconds: 60 };
 const QUICK = { tileSeconds: 0.25, rounds: 3, roundsSeconds: 12, runSeconds: 4, idleSeconds: 8 };

@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { ROOT } from '@warpwatch/testing';
-import { Child } from '../overhead/child';
+import { Child } from './overhead/child';
 
 export const RECORDINGS_FOLDER = join(ROOT, 'apps/cli/recordings');
 

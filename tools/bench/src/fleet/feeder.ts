@@ -1,0 +1,67 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { WINDOW_SECONDS } from '@warpwatch/ledger';
+import { Kafka, logLevel, Partitioners, type Producer } from 'kafkajs';
+import { windowOf } from './simulated-fleet';
+
+const BATCH_WINDOWS = 1000;
+const WINDOW_MS = WINDOW_SECONDS * 1000;
+
+/** Publishes a simulated fleet's windows, a round of all its GPUs at a time. */
+export class Feeder {
+  windows = 0;
+  bytes = 0;
+  computeNs = 0n;
+  private rounds = 0;
+  private readonly producer: Producer;
+
+  constructor(
+    brokers: readonly string[],
+    private readonly topic: string,
+    private readonly gpus: number,
+  ) {
+    const kafka = new Kafka({ brokers: [...brokers], logLevel: logLevel.NOTHING });
+    this.producer = kafka.producer({ createPartitioner: Partitioners.DefaultPartitioner });
+  }
+
+  /** A round from each of these many seconds ago, as fast as the broker takes them. */
+  async sendPast(agesSeconds: readonly number[]): Promise<void> {
+    await this.producer.connect();
+    const nowMs = Date.now();
+    for (const ageSeconds of agesSeconds) await this.sendRound(nowMs - ageSeconds * 1000, 0);
+  }
+
+  /** Rounds at a real fleet's pace. */
+  async sendLive(rounds: number): Promise<void> {
+    // Two windows back, as an agent's would be at most, and after the last call's.
+    const firstMs = Date.now() - 2 * WINDOW_MS;
+    for (let round = 0; round < rounds; round++) {
+      await this.sendRound(firstMs + round * WINDOW_MS, WINDOW_MS);
+    }
+  }
+
+  close(): Promise<void> {
+    return this.producer.disconnect();
+  }
+
+  private async sendRound(atMs: number, lengthMs: number): Promise<void> {
+    const startSeconds = Math.floor(atMs / WINDOW_MS) * WINDOW_SECONDS;
+    const startedMs = performance.now();
+    const sequence = this.rounds++;
+    // A hundred requests to a live round, so that a small fleet's windows trickle in too.
+    const step = lengthMs > 0 ? Math.ceil(this.gpus / 100) : BATCH_WINDOWS;
+    for (let first = 0; first < this.gpus; first += step) {
+      const end = Math.min(first + step, this.gpus);
+      const messages = Array.from({ length: end - first }, (_, i) => {
+        const window = windowOf(first + i, sequence, startSeconds);
+        const value = JSON.stringify({ version: 1, ...window });
+        this.bytes += value.length;
+        this.computeNs += BigInt(window.stateNs.compute);
+        return { key: window.gpuUuid, value };
+      });
+      await this.producer.send({ topic: this.topic, messages });
+      this.windows += messages.length;
+      const aheadMs = startedMs + (lengthMs * end) / this.gpus - performance.now();
+      if (aheadMs > 0) await sleep(aheadMs + 1);
+    }
+  }
+}

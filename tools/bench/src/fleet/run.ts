@@ -1,0 +1,65 @@
+import { execFile, execFileSync } from 'node:child_process';
+import { join } from 'node:path';
+import { promisify } from 'node:util';
+import { ROOT, startKafka } from '@warpwatch/testing';
+import type { Benchmark, Figure } from '../benchmark';
+import { runTrial, type Trial } from './trial';
+
+const countDown = (count: number, stepSeconds: number): number[] =>
+  Array.from({ length: count }, (_, i) => (count - i) * stepSeconds);
+
+/** A round in each hour of a day and in each five minutes of an hour, so that all buckets fill. */
+const A_DAY = [
+  ...countDown(24, 3600),
+  ...countDown(11, 300),
+  ...countDown(4, 10).map((s) => s + 30),
+];
+const FULL = { gpus: 100_000, pastAgesSeconds: A_DAY, liveRounds: 6, askedRounds: 3 };
+const SMALL = { ...FULL, gpus: 10_000, askedRounds: 1 };
+const QUICK = { gpus: 10_000, pastAgesSeconds: [70, 60, 50, 40], liveRounds: 1, askedRounds: 0 };
+const MAX_FLOOR_WINDOWS = 1_000_000;
+
+async function measureFloor(brokers: readonly string[], trial: Trial): Promise<number> {
+  const wanted = String(Math.min(trial.windows, MAX_FLOOR_WINDOWS));
+  const program = [join(__dirname, 'bare-consumer.ts'), brokers.join(), trial.topic, wanted];
+  const { stdout } = await promisify(execFile)(process.execPath, [...process.execArgv, ...program]);
+  return Number(stdout);
+}
+
+export const benchmarkFleet: Benchmark = async ({ quick }) => {
+  execFileSync(process.execPath, [join(ROOT, 'tools/scripts/build.mjs')], { stdio: 'inherit' });
+  const kafka = await startKafka();
+  try {
+    const size = quick ? QUICK : FULL;
+    const small = quick ? null : await runTrial(kafka.brokers, SMALL);
+    const trial = await runTrial(kafka.brokers, size);
+    const floor = await measureFloor(kafka.brokers, trial);
+    const figure = (value: number, meaning: string): Figure => ({ value, meaning });
+    const series = trial.scrape.body.split('\n').filter((line) => /^\w/.test(line)).length;
+    return {
+      gpus: figure(size.gpus, 'in the simulated fleet'),
+      windowBytes: figure(trial.windowBytes, 'in a message, on average'),
+      windowsPerCpuSecond: figure(trial.livePerCpuSecond, "at the fleet's own pace (goal: 30,000)"),
+      catchUpPerCpuSecond: figure(trial.catchUpPerCpuSecond, 'on a backlog'),
+      floorPerCpuSecond: figure(floor, 'a bare kafkajs consumer, on the same backlog'),
+      catchUpVsFloor: figure(trial.catchUpPerCpuSecond / floor, 'of that rate'),
+      rssMb: figure(trial.peakRssMb, "the aggregator's peak resident memory (goal: 1,074)"),
+      apiMs: figure(
+        trial.slowestMedianMs,
+        `the median of ${trial.slowestPath}, the slowest (goal: 100)`,
+      ),
+      apiP99Ms: figure(trial.p99Ms, 'the 99th percentile of all answers'),
+      metricsSeries: figure(series, 'at /metrics'),
+      metricsMs: figure(trial.scrape.ms, 'to scrape them'),
+      ...(small && {
+        cpuVsSmall: figure(
+          small.livePerCpuSecond / trial.livePerCpuSecond,
+          `CPU for each GPU, over that at ${SMALL.gpus} GPUs (linear: 1 or less)`,
+        ),
+        smallRssMb: figure(small.peakRssMb, `peak resident memory at ${SMALL.gpus} GPUs`),
+      }),
+    };
+  } finally {
+    await kafka.stop();
+  }
+};
