@@ -54,7 +54,7 @@ export function simulate(seed) {
   const random = randomOf(seed);
   const logs = logsOf(random);
   const lastMs = Math.max(...logs.map((log) => log.at(-1).publishedMs));
-  const nowMs = lastMs + random([60_000, 1_200_000, 100_000_000][random(3)]);
+  const nowMs = lastMs + random([60_000, 1_200_000, 3_600_000, 100_000_000][random(4)]);
   const faults = [];
 
   const index = indexOf([]);

@@ -64,7 +64,8 @@ function windowsOf(random, gpu, firstSlot) {
 
 /** Two partitions' messages: `{ window, publishedMs }`, where no window means a corrupt one. */
 export function logsOf(random) {
-  const firstSlot = 170_000_000 + random(2000);
+  // Just before an edge of the hour, where a late window is easiest to get wrong.
+  const firstSlot = 90 * (2_000_000 + random(32)) - random(6);
   const logs = [[], []];
   for (let gpu = 0; gpu < 3; gpu++) {
     for (const window of windowsOf(random, gpu, firstSlot)) {
