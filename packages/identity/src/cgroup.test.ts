@@ -56,3 +56,9 @@ test('where Slurm does not limit memory, the freezer names the job', () => {
   const cgroups = '6:freezer:/slurm/uid_5/job_3/step_0\n4:memory:/system.slice/slurmd.service\n';
   expect(placeIn(cgroups)).toEqual({ type: 'slurm', jobKey: '3' });
 });
+
+test.each(['\r', '\u2028', '\u2029'])("%j in a cgroup's name starts no line", (character) => {
+  const below = `/a${character}4:memory:/kubepods/${OTHER}`;
+  expect(placeIn(`0::/user.slice/user-1000.slice${below}\n`)).toBeNull();
+  expect(placeIn(`0::/slurm/job_41${below}\n`)).toEqual({ type: 'slurm', jobKey: '41' });
+});

@@ -29,13 +29,18 @@ export interface PodPlace {
 
 export type Place = PodPlace | { readonly type: 'slurm'; readonly jobKey: string };
 
+/** Only a line feed ends a line. A workload may put any other line break in a cgroup's name. */
 function pathIn(cgroups: string, controller: string): string | undefined {
-  return new RegExp(`^\\d+:(?:\\w+,)*${controller}(?:,\\w+)*:(.*)`, 'm').exec(cgroups)?.[1];
+  for (const line of cgroups.split('\n')) {
+    const [, controllers, path] = /^\d+:([^:]*):(.*)/s.exec(line) ?? [];
+    if (controllers?.split(',').includes(controller)) return path;
+  }
+  return undefined;
 }
 
 /** Version 1 has a tree for each controller, and every scheduler uses the one for memory. */
 function mainPath(cgroups: string): string {
-  return pathIn(cgroups, 'memory') ?? /^0::(.*)/m.exec(cgroups)?.[1] ?? '';
+  return pathIn(cgroups, 'memory') ?? pathIn(cgroups, '') ?? '';
 }
 
 /** The outermost pod, job, container, service or user slice in the text of `/proc/PID/cgroup`. */
