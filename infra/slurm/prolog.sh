@@ -4,14 +4,25 @@
 
 export PATH=/usr/bin:/bin LC_ALL=C
 folder=${WARPWATCH_SLURM:-/run/warpwatch-slurm}
-# What Slurm's GPU numbers count: "minor" (device files) or "pci" (bus order, as with AutoDetect).
-order=${WARPWATCH_GPU_ORDER:-minor}
+# What Slurm's GPU numbers count: "minor" (device files), "pci" (bus order, as with AutoDetect),
+# or "either", which takes them only where both name the same GPUs.
+order=${WARPWATCH_GPU_ORDER:-either}
 driver=${WARPWATCH_NVIDIA_PROC:-/proc/driver/nvidia}
+numbers=$(printf %s "$SLURM_JOB_GPUS" | tr -c 0-9 ' ')
 
-uuid_at_bus_position() {
-  position=$1
+# Prints what a pattern finds in the driver's file for the GPU at a position in bus order.
+find_at_bus_position() {
+  position=$1 pattern=$2
   set -- "$driver"/gpus/*/information
-  [ "$position" -lt $# ] && shift "$position" && grep -o -m 1 'GPU-[0-9a-f-]\{36\}' "$1"
+  [ "$position" -lt $# ] && shift "$position" && grep -o -m 1 "$pattern" "$1"
+}
+
+orders_agree() {
+  [ -d "$driver/gpus" ] || return 0
+  for number in $numbers; do
+    minor=$(find_at_bus_position "$number" '^Device Minor:.*' | tr -cd 0-9)
+    case " $numbers " in *" ${minor:-none} "*) ;; *) return 1 ;; esac
+  done
 }
 
 gpus() {
@@ -20,11 +31,12 @@ gpus() {
     *MIG-* | *GPU-*) printf %s "$CUDA_VISIBLE_DEVICES" && return ;;
   esac
   case $order in
+    either) orders_agree && printf %s "$SLURM_JOB_GPUS" ;;
     minor) printf %s "$SLURM_JOB_GPUS" ;;
     pci)
       uuids=
-      for number in $(printf %s "$SLURM_JOB_GPUS" | tr -c 0-9 ' '); do
-        uuids=$uuids,$(uuid_at_bus_position "$number") || return
+      for number in $numbers; do
+        uuids=$uuids,$(find_at_bus_position "$number" 'GPU-[0-9a-f-]\{36\}') || return
       done
       printf %s "${uuids#,}"
       ;;

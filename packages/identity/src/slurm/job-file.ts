@@ -8,8 +8,8 @@ export interface JobFile {
   readonly bootId: string;
   readonly user: string;
   readonly account: string;
-  /** UUIDs, or minor numbers. */
-  readonly gpus: readonly string[];
+  /** UUIDs, or minor numbers. Null if the prolog could not tell. */
+  readonly gpus: readonly string[] | null;
 }
 
 /** Throws what is wrong with it. Keys that it does not know are ignored. */
@@ -31,13 +31,13 @@ export function parseJobFile(text: string): JobFile {
   if (version !== JOB_FILE_VERSION) {
     throw new Error(`it has version ${version}, and this warpwatch reads ${JOB_FILE_VERSION}`);
   }
-  const gpus = field('gpus', /^(?:(?:\d{1,4}|(?:GPU|MIG)-[\w-]+)(?:,|$))*$/);
+  const gpus = field('gpus', /^(?:(?:\d{1,4}|(?:GPU|MIG)-[\w-]+)(?:,|$))*$|^\?$/);
   return {
     id: field('job', /^\d{1,10}$/),
     sluid: field('sluid', /^\w{0,32}$/),
     bootId: field('boot', /^[\w-]{1,64}$/),
     user: field('user', /^.{1,256}$/),
     account: field('account', /^.{0,256}$/),
-    gpus: gpus.split(',').filter(Boolean),
+    gpus: gpus === '?' ? null : gpus.split(',').filter(Boolean),
   };
 }

@@ -14,7 +14,8 @@ const cgroup = '/system.slice/slurmstepd.scope/job_41/step_extern';
 
 /** As Slurm runs it: with no search path. */
 async function runScript(name, folder, env) {
-  const variables = Object.entries({ WARPWATCH_SLURM: folder, ...JOB, ...env });
+  const paths = { WARPWATCH_SLURM: folder, WARPWATCH_NVIDIA_PROC: scratch('no-driver') };
+  const variables = Object.entries({ ...paths, ...JOB, ...env });
   const script = join(ROOT, 'infra/slurm', `${name}.sh`);
   const result = await runProgram(['env', '-i', ...variables.map((it) => it.join('=')), script]);
   expect(result.status).toBe(0);
@@ -59,21 +60,47 @@ test('a MIG slice goes by its UUID, and a cgroup may go by the SLUID', async () 
   expect([after(1, 'MIG-a'), after(1), identities.holderOf(7)]).toEqual([[HOLDER], [], HOLDER]);
 });
 
-test("in bus order, the prolog turns Slurm's numbers into UUIDs", async () => {
-  const { run, after } = await startSlurm();
+/** A driver whose last two GPUs have their minor numbers out of bus order. */
+function fakeDriver() {
   const driver = scratch('nvidia');
-  const uuids = ['1b', '3d', 'b2'].map((bus) => {
+  const uuids = [
+    ['1b', 0],
+    ['3d', 2],
+    ['b2', 1],
+  ].map(([bus, minor]) => {
     const uuid = `GPU-${bus.repeat(18)}`;
-    const information = `Model: \t\t H100\nGPU UUID: \t ${uuid}\nDevice Minor: \t 7\n`;
+    const information = `Model: \t\t H100\nGPU UUID: \t ${uuid}\nDevice Minor: \t ${minor}\n`;
     writeFolder(`${driver}/gpus/0000:${bus}:00.0`, { information });
     return uuid;
   });
-  const env = { WARPWATCH_GPU_ORDER: 'pci', WARPWATCH_NVIDIA_PROC: driver };
-  await run('prolog', { ...env, SLURM_JOB_GPUS: '0,2' });
+  return { uuids, env: { WARPWATCH_NVIDIA_PROC: driver } };
+}
+
+test("in bus order, the prolog turns Slurm's numbers into UUIDs", async () => {
+  const { run, after } = await startSlurm();
+  const { uuids, env } = fakeDriver();
+  await run('prolog', { ...env, WARPWATCH_GPU_ORDER: 'pci', SLURM_JOB_GPUS: '0,2' });
   expect(uuids.map((uuid) => after(1, uuid, 0))).toEqual([[HOLDER], [], [HOLDER]]);
-  await run('prolog', { ...env, SLURM_JOB_GPUS: '3' });
+  await run('prolog', { ...env, WARPWATCH_GPU_ORDER: 'pci', SLURM_JOB_GPUS: '3' });
   expect(after(1)).toBeNull();
 });
+
+test.each([
+  ['0', {}, [[HOLDER], [], []]],
+  ['1,2', {}, [[], [HOLDER], [HOLDER]]],
+  ['1', {}, [null, null, null]],
+  ['1', { WARPWATCH_GPU_ORDER: 'minor' }, [[], [HOLDER], []]],
+])(
+  'where the two orders differ, the GPUs %s with %j are never guessed',
+  async (gpus, order, holders) => {
+    const { run, after, proc, identities, warnings } = await startSlurm();
+    await run('prolog', { ...fakeDriver().env, ...order, SLURM_JOB_GPUS: gpus });
+    expect([0, 1, 2].map((minor) => after(1, 'GPU-a', minor))).toEqual(holders);
+    expect(warnings).toEqual(holders[0] ? [] : [expect.stringContaining('WARPWATCH_GPU_ORDER')]);
+    proc.start(7, { cgroup });
+    expect(identities.holderOf(7)).toEqual(HOLDER);
+  },
+);
 
 test('without a prolog, the cgroup still names the job, and the kernel its user', async () => {
   const { proc, identities } = await startNode();

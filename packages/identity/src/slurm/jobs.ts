@@ -72,9 +72,9 @@ export class SlurmJobs {
     if (!this.jobs) return null;
     const live = [...this.jobs.values()].filter((job) => nowMs < job.aliveMs + STALE_AFTER_MS);
     const payers = live.flatMap(({ known }) =>
-      known?.file.gpus.some((id) => deviceIds.includes(id)) ? [known.payer] : [],
+      known?.file.gpus?.some((id) => deviceIds.includes(id)) ? [known.payer] : [],
     );
-    return payers.length === 0 && live.some(({ known }) => !known) ? null : payers;
+    return payers.length === 0 && live.some(({ known }) => !known?.file.gpus) ? null : payers;
   }
 
   private read(): void {
@@ -110,6 +110,7 @@ export class SlurmJobs {
     try {
       const file = readJobFile(path);
       if (file.bootId !== this.proc.bootId) return { ...job, keys: [], aliveMs: -Infinity };
+      if (!file.gpus) this.fail("the prolog cannot tell a job's GPUs; set WARPWATCH_GPU_ORDER");
       const known = { file, payer: slurmPayer(this.rules, file) };
       return { ...job, keys: [file.id, file.sluid], known };
     } catch (error) {
