@@ -57,8 +57,11 @@ function weightsOf(percents: readonly (number | null)[], busyPercent: number | n
 
 function belongsTo({ job, owner }: Payee, allocation: Holder): boolean {
   const { pod, namespace } = allocation.owner;
-  if (pod === undefined || owner?.pod === undefined) return job === allocation.job;
-  return pod === owner.pod && namespace === owner.namespace;
+  if (pod !== undefined && owner?.pod !== undefined) {
+    return pod === owner.pod && namespace === owner.namespace;
+  }
+  // Otherwise anyone could take a job's idle time off its bill by claiming its name.
+  return job === allocation.job && owner?.isJobVerified === true;
 }
 
 function isOwnerKnown({ owner }: Payee): boolean {

@@ -47,7 +47,12 @@ const seconds = ({ stateNs }) =>
 
 const brief = (window) => [
   seconds(window),
-  Object.fromEntries(window.shares.map((share) => [share.owner?.pod ?? share.job, seconds(share)])),
+  Object.fromEntries(
+    window.shares.map((share) => [
+      share.owner?.pod ?? share.owner?.user ?? share.job,
+      seconds(share),
+    ]),
+  ),
 ];
 
 describe('with nothing traced', () => {
@@ -96,6 +101,15 @@ describe('with nothing traced', () => {
       { busyPercent: 60, processes: [listed(1)], allocations: [a] },
       { untraced: 6, idle: 4 },
       { a: { idle: 4 } },
+    ],
+    [
+      "a process only claims an allocation's job",
+      {
+        processes: [listed(1, { job: 'slurm-41', rank: null, owner: { user: '1000' } })],
+        allocations: [{ job: 'slurm-41', rank: null, owner: { isJobVerified: true, user: 'ada' } }],
+      },
+      { idle: 10 },
+      { 1000: { idle: 5 }, ada: { idle: 5 } },
     ],
     ['utilization is missing', { busyPercent: null }, { unknown: 10 }, {}],
     ['utilization is absurd', { busyPercent: NaN, allocations: [a] }, { unknown: 10 }, { a: {} }],
@@ -191,6 +205,25 @@ describe('a traced process', () => {
     read(0, 10, { busyPercent: null, slice: SLICE, processes });
     expect(ledger.finish().map(seconds)).toEqual([states]);
   });
+
+  // Samples count no graphics process, and an MPS server for all its clients.
+  test.each([1, null])(
+    'leaves a listed stranger its work when samples count %s',
+    (processCount) => {
+      const { ledger, read, trace } = setUp();
+      const process = trace(0, a);
+      for (let second = 0; second < 10; second++) {
+        process.kernel(second, second + 0.1);
+        process.push('sample', second, { endNs: at(second + 1), busyPercent: 70, processCount });
+      }
+      process.push('exit', 10);
+      read(0, 10, { busyPercent: 70, processes: [listed(1, a), listed(2, pod('b'))] });
+      expect(brief(ledger.finish()[0])).toEqual([
+        { compute: 1, untraced: 6, idle: 3 },
+        { a: { compute: 1, idle: 1.5 }, b: { untraced: 6, idle: 1.5 } },
+      ]);
+    },
+  );
 
   test("between bursts on a slice has its bursts' mix, and leaves a stranger its own part", () => {
     const { ledger, read, trace } = setUp();

@@ -32,7 +32,10 @@ export class SampledTime {
     const { sample, quiet, lengthNs } = this;
     const explainedNs = lengthNs - quiet.lengthNs + marginsNs;
     const busyNs = Math.round((lengthNs * sample.busyPercent) / 100);
-    const hasStranger = (sample.processCount ?? 0) > this.holders.size;
-    quiet.close(Math.max(0, busyNs - explainedNs), () => hasStranger);
+    const countsStranger = (sample.processCount ?? 0) > this.holders.size;
+    // That count can be missing, and can leave out graphics processes and MPS clients.
+    const mayHaveStranger = ({ company }: Quiet): boolean =>
+      countsStranger || company?.strangers.some(({ weight }) => weight > 0) === true;
+    quiet.close(Math.max(0, busyNs - explainedNs), mayHaveStranger);
   }
 }
