@@ -250,3 +250,23 @@ test("evidence is each rank's last minute, and how long it has been idle", () =>
   expect(index.fleet(ms(21)).total).toMatchObject({ smActivity: 0.25, tensorActivity: 0.125 });
   expect([...index.jobEvidence(ms(40))]).toEqual([]);
 });
+
+test.each([3, 20, 200])('a GPU that changed partition %i windows ago reads as one', (slots) => {
+  const log = Array.from({ length: 10 + slots }, (_, i) =>
+    held(i, BUSY, i < 10 ? 'before' : 'after', {}, { ...ALWAYS, sequence: i }),
+  );
+  const nowMs = ms(log.length);
+  const whole = snapshot([foldOf(log)], nowMs);
+  const folds = [foldOf(log.slice(0, 10)), foldOf(log.slice(10))];
+  for (const index of [indexOf(folds), indexOf(folds.toReversed())]) {
+    const fleet = index.fleet(nowMs);
+    expect(fleet).toMatchObject({ gpus: 1, staleGpus: 0, retiredGpus: 0 });
+    expect(fleet.total).toEqual(whole.fleet.total);
+    expect(fleet.recent.knownNs).toBe(String(Math.min(slots, 6) * 10 * S));
+    expect(index.list('gpu', EVERYTHING, nowMs).items).toMatchObject([
+      { retired: false, jobs: ['after'], lastEndSeconds: nowMs / 1000 },
+    ]);
+    expect([...index.gpuEvidence(nowMs)]).toEqual([]);
+    expect([...index.gpuEvidence(nowMs + 200_000)]).toMatchObject([{ silentSeconds: 200 }]);
+  }
+});

@@ -9,7 +9,7 @@ import { gpuEvidenceOf, jobEvidenceOf } from './evidence';
 import { Group, Groups, SHAPES } from './levels';
 import { rank } from './ranking';
 import { groupView, RENDERERS } from './render';
-import { type Member, Shard } from './shard';
+import { keepLatestSeat, type Member, Shard } from './shard';
 import { countersOf, isStale } from './sum';
 
 /** Reads the partitions' folds as one fleet. It keeps only which rows belong together, and last minutes. */
@@ -145,11 +145,14 @@ export class FleetIndex implements FleetReader {
   }
 
   private refresh(): void {
+    let isAnyChanged = false;
     for (const shard of this.shards.values()) {
-      shard.refresh((book, changes) => {
+      const isChanged = shard.refresh((book, changes) => {
         for (const groups of Object.values(this.levels)) groups.apply(book, changes);
       });
+      isAnyChanged ||= isChanged;
     }
+    if (isAnyChanged) for (const { members } of this.levels.gpu.moved) keepLatestSeat(members);
   }
 }
 

@@ -99,6 +99,8 @@ export class Group {
 
 export class Groups {
   readonly byKey = new Map<string, Group>();
+  /** The GPUs that have had several seats. */
+  readonly moved = new Set<Group>();
   private sorted: Group[] = [];
   private unsorted = new Set<Group>();
   private hasLeavers = false;
@@ -177,10 +179,12 @@ export class Groups {
       this.unsorted.add(group);
     }
     group.members = including(group.members, member);
+    if (this.shape.isGpu && group.members.length > 1) this.moved.add(group);
   }
 
   private leave(group: Group): void {
     this.unsorted.delete(group);
+    this.moved.delete(group);
     this.hasLeavers = true;
   }
 }

@@ -118,6 +118,26 @@ export class Sheet {
   }
 }
 
+/**
+ * Of one GPU's seats. Adding partitions moves GPUs, and then only the partition with the latest
+ * window speaks of the present: the others are not silent. It holds until they refresh.
+ */
+export function keepLatestSeat(seats: readonly Member[]): void {
+  const end = ({ sheet, gpu }: Member): number => sheet.accounts.presence.endSlot(gpu);
+  const heard = ({ sheet, gpu }: Member): number => sheet.accounts.presence.heardMs(gpu);
+  let latest: Member | undefined;
+  for (const seat of seats) {
+    if (!seat.isCurrent) continue;
+    let left: Member | undefined = seat;
+    if (!latest || (end(seat) - end(latest) || heard(seat) - heard(latest)) > 0) {
+      [left, latest] = [latest, seat];
+    }
+    if (!left) continue;
+    left.isCurrent = false;
+    left.sheet.shard.heardMs[left.gpu] = -Infinity;
+  }
+}
+
 const reader = new SlotReader();
 
 /** One partition's fold, as the reader sees it. */
@@ -135,16 +155,17 @@ export class Shard {
     this.sheets = Object.fromEntries(sheets) as Record<BookName, Sheet>;
   }
 
-  /** Catches up with its fold, if that was replaced or has changed. */
-  refresh(onChanges: (book: BookName, changes: Changes) => void): void {
+  /** Catches up with its fold, and says whether that was replaced or has changed. */
+  refresh(onChanges: (book: BookName, changes: Changes) => void): boolean {
     const { fold, seen } = this;
     const { accounts } = fold;
-    if (seen?.fold === fold && seen.tick === accounts.clock.tick) return;
+    if (seen?.fold === fold && seen.tick === accounts.clock.tick) return false;
     this.seen = { fold, tick: accounts.clock.tick };
     for (const name of BOOKS) onChanges(name, this.sheets[name].follow(accounts));
     const gpus = accounts.gpus.labels.length;
     this.heardMs = new Float64Array(gpus);
     for (let gpu = 0; gpu < gpus; gpu++) this.sumLastMinute(gpu);
+    return true;
   }
 
   private sumLastMinute(gpu: number): void {
