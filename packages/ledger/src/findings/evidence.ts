@@ -17,7 +17,7 @@ export interface RankEvidence {
   /** Over `smKnownNs` of the held time. */
   readonly smWeightedNs: number;
   readonly smKnownNs: number;
-  /** The whole GPU's, from GPM, from 0 to 1. */
+  /** The whole GPU's, from GPM, as if all of it fell in the held time. From 0 to 1. */
   readonly smActivity: number | null;
   /** For how long, up to its latest window, every window of it was at least 99% idle. */
   readonly idleSeconds: number;

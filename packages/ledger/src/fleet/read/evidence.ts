@@ -25,6 +25,8 @@ function rankEvidence(parts: readonly Member[]): RankEvidence {
   const part = sumParts(parts);
   const { end, idleFrom } = sheet.accounts.rankSlots(row);
   const device = sheet.shard.sheets.seats.find(sheet.accounts.presence.seat(gpu))?.recent();
+  // Over the whole minute, a rank that held the GPU for a part of it would look emptier than it is.
+  const gpmNs = Math.min(device?.[GPM_COVERED] ?? 0, part[HELD]!);
   return {
     rank: labels.rank ?? null,
     node: labels.node!,
@@ -36,7 +38,7 @@ function rankEvidence(parts: readonly Member[]): RankEvidence {
     inputWaitNs: part[INPUT_WAIT]!,
     smWeightedNs: part[SM_WEIGHTED]!,
     smKnownNs: part[SM_KNOWN]!,
-    smActivity: device?.[GPM_COVERED] ? device[GPM_SM]! / device[GPM_COVERED] : null,
+    smActivity: gpmNs > 0 ? Math.min(1, device![GPM_SM]! / gpmNs) : null,
     idleSeconds: (end - idleFrom) * WINDOW_SECONDS,
     lastEndSeconds: end * WINDOW_SECONDS,
     stuck: stuckOf(latest).filter(({ rank }) => rank === labels.rank),
