@@ -26,7 +26,7 @@ export interface FleetStatus {
 }
 
 /** A counter must be at 0 before its first event, or a rate misses that event. */
-const NO_SKIPS = { corrupt: 0, newer_version: 0, unbalanced: 0 };
+const NO_SKIPS = { corrupt: 0, newer_version: 0, unbalanced: 0, future: 0, expired: 0 };
 
 const sum = (values: Iterable<number>): number => [...values].reduce((a, b) => a + b, 0);
 

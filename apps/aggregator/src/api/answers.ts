@@ -33,6 +33,7 @@ export const FLEET_ROUTE = route({
   path: '/fleet',
   summary: 'The whole fleet, with the status',
   query: z.object({}),
+  ignoresUnknown: true,
   answer: STATUS.extend(GROUP.shape),
   handle: (fleet) => ({ ...fleet.status(), ...fleet.reader.fleet(Date.now()) }),
 });

@@ -171,9 +171,9 @@ test('a bad parameter gets a 400 that names it', async () => {
     'gpus?node=a&node=b': 'node is given more than once',
     'jobs?sort=name': 'sort must be one of gpuHours, idleGpuHours, utilization',
     'jobs?period=week': 'period must be one of total, recent, hour, day',
-    'jobs?namspace=a': '"namspace" is not a parameter. This path takes: cluster, namespace',
-    'nodes?job=a': '"job" is not a parameter',
-    'fleet?__proto__=a': '"__proto__" is not a parameter',
+    'namespaces?namspace=a': '"namspace" is not a parameter. This path takes: cluster, namespace',
+    'users?job=a': '"job" is not a parameter',
+    'status?__proto__=a': '"__proto__" is not a parameter',
     job: 'job must be a name, and is missing',
     'findings?type=slow': 'type must be one of stuck',
     'usage?level=pod': 'level must be one of cluster',
@@ -185,4 +185,21 @@ test('a bad parameter gets a 400 that names it', async () => {
       expect.stringContaining(cause),
     ]);
   }
+});
+
+test.each(['fleet', 'clusters', 'nodes', 'gpus', 'jobs'])(
+  '/%s ignores an unknown parameter, such as a cache-buster, and says so',
+  async (path) => {
+    const server = await startOffice();
+    const answer = await get(server, `${path}?_=1&_=2&a%0Ab&__proto__=c`);
+    expect(await answer.json()).toEqual(await json(server, path));
+    expect(answer.headers.get('warpwatch-ignored-parameters')).toBe('_, a%0Ab, __proto__');
+  },
+);
+
+test('every reason to skip a message is counted from 0', async () => {
+  const reasons = 'corrupt duplicate expired future newer_version overlap unbalanced'.split(' ');
+  expect((await json(await startWith([]), 'status')).windows.skipped).toEqual(
+    Object.fromEntries(reasons.map((reason) => [reason, 0])),
+  );
 });

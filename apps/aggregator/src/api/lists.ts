@@ -65,6 +65,7 @@ function listRoute(level: Level): Route {
     path,
     summary: `The fleet's ${plural}`,
     query: z.object({ ...own, ...SORTING, ...PAGING }),
+    ignoresUnknown: ['cluster', 'node', 'gpu', 'job'].includes(level),
     answer: listOf(VIEWS[level]),
     handle: (fleet, query) =>
       answerList(fleet, query, {

@@ -1,7 +1,7 @@
 import { type Filter, type ListQuery, PERIODS } from '@warpwatch/ledger';
 import { clip } from '@warpwatch/telemetry';
 import { z } from 'zod';
-import { API_ROOT, Refusal } from './route';
+import { API_ROOT, Refusal, type Route } from './route';
 
 const DEFAULT_LIMIT = 100;
 export const MAX_LIMIT = 1000;
@@ -89,20 +89,24 @@ export function nextLink(
 
 const quoted = (text: string): string => JSON.stringify(clip(text, MAX_QUOTED_LENGTH));
 
-/** An unknown parameter is refused: a misspelt filter would pass the fleet's figures off as one team's. */
+/** No unknown parameter passes silently: a misspelt filter would give the fleet's figures as one team's. */
 export function parseQuery(
-  schema: z.ZodObject,
+  { query: schema, ignoresUnknown }: Route,
   given: Readonly<Record<string, string | string[]>>,
-): Record<string, unknown> {
+): { query: Record<string, unknown>; ignored: string[] } {
+  const ignored: string[] = [];
   for (const [name, value] of Object.entries(given)) {
-    if (!Object.hasOwn(schema.shape, name)) {
+    if (Object.hasOwn(schema.shape, name)) {
+      if (Array.isArray(value)) throw new Refusal(400, `${name} is given more than once`);
+    } else if (ignoresUnknown) {
+      ignored.push(name);
+    } else {
       const known = Object.keys(schema.shape).join(', ') || 'none';
       throw new Refusal(400, `${quoted(name)} is not a parameter. This path takes: ${known}`);
     }
-    if (Array.isArray(value)) throw new Refusal(400, `${name} is given more than once`);
   }
   const { data, error } = schema.safeParse({ ...given });
-  if (!error) return data;
+  if (!error) return { query: data, ignored };
   const { path, message } = error.issues[0]!;
   const name = String(path[0]);
   const value = given[name];

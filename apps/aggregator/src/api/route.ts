@@ -9,6 +9,8 @@ export interface Route<Query extends z.ZodObject = z.ZodObject> {
   readonly path: string;
   readonly summary: string;
   readonly query: Query;
+  /** It took no parameters at first, so clients may send it any, as to get past a cache. */
+  readonly ignoresUnknown?: boolean;
   readonly answer: z.ZodType | 'csv';
   /** When it refuses, beside bad parameters and a bad token. */
   readonly refusals?: Readonly<Partial<Record<Refusal['status'], string>>>;

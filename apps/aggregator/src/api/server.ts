@@ -1,4 +1,5 @@
 import { STATUS_CODES } from 'node:http';
+import { escape } from 'node:querystring';
 import type { FastifyInstance } from 'fastify';
 import type { Fleet } from '../fleet';
 import { FINDINGS_ROUTE, FLEET_ROUTE, JOB_ROUTE, KERNELS_ROUTE, STATUS_ROUTE } from './answers';
@@ -27,7 +28,11 @@ export function addApi(server: FastifyInstance, fleet: Fleet): void {
     const type = `${route.answer === 'csv' ? 'text/csv' : 'application/json'}; charset=utf-8`;
     server.get<Request>(API_ROOT + route.path, async (request, reply) => {
       try {
-        const answer = await route.handle(fleet, parseQuery(route.query, request.query));
+        const { query, ignored } = parseQuery(route, request.query);
+        if (ignored.length > 0) {
+          reply.header('warpwatch-ignored-parameters', ignored.map(escape).join(', '));
+        }
+        const answer = await route.handle(fleet, query);
         reply.type(type);
         return answer;
       } catch (error) {
