@@ -1,4 +1,4 @@
-import { fleetFolds, FleetIndex } from '@warpwatch/ledger';
+import { FleetFold, fleetFolds, FleetIndex } from '@warpwatch/ledger';
 import fc from 'fast-check';
 import { endMs, windowOf } from '../test/windows';
 import { LevelSeries } from './level-series';
@@ -71,4 +71,24 @@ test('no series falls through changes of exporter, and one exporter loses no gro
     }),
     { numRuns: 50 },
   );
+});
+
+test('a counter does not fall when one partition forgets its part of a job', () => {
+  const [small, other] = [new FleetFold(10), fleetFolds.create()];
+  const index = new FleetIndex(() => null);
+  [small, other].forEach((fold, partition) => index.set(partition, fold));
+  const series = new LevelSeries('job', 100);
+  const work = (fold, slot, fields) => fold.add(windowOf(slot, 1e9, fields), endMs(slot));
+  function secondsAt(slot) {
+    const train = series.read(index, endMs(slot)).views.find(({ job }) => job === 'train');
+    return [train.total.stateNs.compute / 1e9, train.countersNs.compute / 1e9];
+  }
+
+  work(small, 0, {});
+  work(other, 0, { gpuUuid: 'GPU-1' });
+  expect(secondsAt(0)).toEqual([2, 2]);
+  for (let slot = 1; slot <= 10; slot++) work(small, slot, { job: `next-${slot}` });
+  expect(secondsAt(10)).toEqual([1, 2]);
+  work(other, 11, { gpuUuid: 'GPU-1' });
+  expect(secondsAt(11)).toEqual([2, 3]);
 });

@@ -10,6 +10,25 @@ export interface Overflow {
   readonly countersNs: ReadonlyMap<State, bigint>;
 }
 
+/** A partition can forget its part of a row. Prometheus would take that fall for a reset, and count the rest again. */
+class RowCounters {
+  private lastNs: CountersNs = {};
+  private readonly forgottenNs: StateNs = new Map();
+
+  keepUp<View extends { countersNs: CountersNs }>(view: View): View {
+    const { lastNs, forgottenNs } = this;
+    const countersNs = { ...(this.lastNs = view.countersNs) };
+    for (const [state, ns] of Object.entries(countersNs) as [State, string][]) {
+      const fallNs = BigInt(lastNs[state] ?? 0) - BigInt(ns);
+      const keptNs = (forgottenNs.get(state) ?? 0n) + (fallNs > 0n ? fallNs : 0n);
+      if (keptNs === 0n) continue;
+      forgottenNs.set(state, keptNs);
+      countersNs[state] = String(BigInt(ns) + keptNs);
+    }
+    return forgottenNs.size === 0 ? view : { ...view, countersNs };
+  }
+}
+
 /**
  * Chooses the rows of one level that get series of their own, and sums the growth of the others.
  *
@@ -17,7 +36,7 @@ export interface Overflow {
  * on which rows were chosen, and when. So it lives as long as this object, under a label of its own.
  */
 export class LevelSeries<L extends Level> {
-  private chosen = new Set<string>();
+  private chosen = new Map<string, RowCounters>();
   private overflow: { sinceMs: number; countersNs: StateNs } | null = null;
   /** What the rows that were not chosen had at the last reading. */
   private restNs: StateNs = new Map();
@@ -34,7 +53,7 @@ export class LevelSeries<L extends Level> {
     const viewsByRow = new Map([...new Set([...before, ...after])].map((it) => [it, it.view()]));
     const viewsOf = (some: typeof rows): LevelViews[L][] => some.map((it) => viewsByRow.get(it)!);
     const views = viewsOf(after);
-    this.chosen = new Set(after.map(({ key }) => key));
+    this.chosen = new Map(after.map(({ key }) => [key, this.chosen.get(key) ?? new RowCounters()]));
 
     if (this.overflow || rows.length > this.maxRows) {
       const allNs = reader.levelCountersNs(this.level);
@@ -44,7 +63,8 @@ export class LevelSeries<L extends Level> {
       else this.overflow = { sinceMs: nowMs, countersNs: new Map(restNs) };
       this.restNs = restNs;
     }
-    return { views, overflow: this.overflow };
+    const counters = [...this.chosen.values()];
+    return { views: views.map((view, i) => counters[i]!.keepUp(view)), overflow: this.overflow };
   }
 
   /** A row keeps its series until it is stale and a live row needs the room. */
