@@ -38,6 +38,18 @@ test('a reused pid is another process, and one that has gone is none', async () 
   expect(identities.holderOf(7)).toBeNull();
 });
 
+test('a process that blanks its title keeps its owner, and one that exits outside any job has none', async () => {
+  const { proc, identities } = await startNode();
+  proc.start(7, { cgroup: '/slurm/uid_1000/job_41/step_0', argv: ['', ''] });
+  expect(identities.holderOf(7)?.job).toBe('slurm-41');
+  // Its first thread has ended, and the others work on.
+  proc.start(6, { cgroup: '/slurm/uid_1000/job_41/step_0', argv: [], state: 'Z' });
+  expect(identities.holderOf(6)?.job).toBe('slurm-41');
+  proc.start(8, { argv: [], flags: 0x400004 });
+  proc.start(9, { argv: [], state: 'Z' });
+  expect([identities.holderOf(8), identities.holderOf(9)]).toEqual([null, null]);
+});
+
 test("the operator's label comes before a claim, and a uid in a pod names nobody", async () => {
   const { proc, identities } = await startNode({ nodeLabels: { run: 'burn' }, jobLabel: 'run' });
   proc.start(7, { cgroup: `/kubepods/pod${'a'.repeat(32)}`, env: { WARPWATCH_JOB: 'mine' } });
@@ -100,7 +112,7 @@ test("no name can hide a process's parent or start", () => {
   fc.assert(
     fc.property(name, fc.nat(), fc.nat(), (name, parentPid, ticks) => {
       const text = `7 (${name}) S ${parentPid} ${'9 '.repeat(17)}${ticks} 1 2\n`;
-      expect(parseStat(text)).toEqual({ parentPid, startTicks: String(ticks) });
+      expect(parseStat(text)).toEqual({ parentPid, startTicks: String(ticks), isExiting: false });
     }),
   );
 });

@@ -138,12 +138,13 @@ export class NodeIdentities implements Identities {
     sightings.delete(pid);
     if (startTicks === undefined) return null;
     if (sighting?.startTicks !== startTicks) {
-      const commandLine = proc.commandLine(pid);
-      const root = launcherOf(proc, pid) ?? { pid, executable: executableOf(commandLine) };
+      const executable = executableOf(proc.commandLine(pid));
+      const root = launcherOf(proc, pid) ?? { pid, executable };
       const treeJob = jobNamedAfter(root.executable, root.pid, this.options.node);
       const [place, uid] = [placeIn(proc.cgroups(pid)), proc.uid(pid)];
-      // It is exiting, or ended while we read, and may have left its cgroup.
-      if (commandLine.length === 0 || uid === undefined) return null;
+      const after = proc.stat(pid);
+      // It ended while we read, or is exiting and may have left its cgroup.
+      if (!after || uid === undefined || (after.isExiting && !place)) return null;
       sighting = { startTicks, seenMs: this.nowMs(), place, uid, treeJob, claims: undefined };
     }
     sightings.set(pid, sighting);

@@ -2,12 +2,15 @@ import { closeSync, openSync, readdirSync, readSync } from 'node:fs';
 
 const MAX_FILE_BYTES = 256 << 10;
 const MAX_COMMAND_BYTES = 2048;
+/** `PF_EXITING`, in a process's flags. */
+const EXITING = 4;
 const scratch = Buffer.allocUnsafeSlow(MAX_FILE_BYTES);
 
 export interface ProcessStat {
   readonly parentPid: number;
   /** Since boot. With the pid, it tells a process from all others. */
   readonly startTicks: string;
+  readonly isExiting: boolean;
 }
 
 /** The name in parentheses is the process's own choice, and can look like further fields. */
@@ -15,7 +18,8 @@ export function parseStat(text: string): ProcessStat | null {
   const fields = text.slice(text.lastIndexOf(')') + 2).split(' ', 20);
   const [parent = '', startTicks = ''] = [fields[1], fields[19]];
   if (!/^\d+$/.test(parent) || !/^\d+$/.test(startTicks)) return null;
-  return { parentPid: Number(parent), startTicks };
+  const isExiting = fields[0] === 'Z' || (Number(fields[6]) & EXITING) !== 0;
+  return { parentPid: Number(parent), startTicks, isExiting };
 }
 
 /** Reads `/proc`. A process that has gone, or that we cannot see, reads as empty. */

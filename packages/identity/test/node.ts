@@ -23,9 +23,20 @@ export function fakeProc(bootId = 'boot-1') {
   let startTicks = 0;
   return {
     folder,
-    start(pid, { cgroup = '/', parent = 1, uid = 1000, argv = ['python3'], env = {} } = {}) {
+    start(
+      pid,
+      {
+        cgroup = '/',
+        parent = 1,
+        uid = 1000,
+        argv = ['python3'],
+        env = {},
+        state = 'S',
+        flags = 0,
+      } = {},
+    ) {
       writeFolder(`${folder}/${pid}`, {
-        stat: `${pid} (a) b) S ${parent} ${'0 '.repeat(17)}${++startTicks} 0 0\n`,
+        stat: `${pid} (a) b) ${state} ${parent} 0 0 0 0 ${flags} ${'0 '.repeat(12)}${++startTicks} 0 0\n`,
         status: `Name:\ta\nUid:\t${uid}\t${uid}\t${uid}\t${uid}\n`,
         cgroup: `0::${cgroup}\n`,
         cmdline: argv.map((word) => `${word}\0`).join(''),
