@@ -225,6 +225,20 @@ describe('a traced process', () => {
     },
   );
 
+  test('that attached with no owner takes the one that readings find, and keeps it', () => {
+    const { ledger, read, trace } = setUp();
+    const process = trace(0, { job: 'claimed' }).kernel(1, 2).push('progress', 10);
+    read(0, 10, { processes: [listed(1)] });
+    const first = ledger.collect(at(11));
+    process.kernel(11, 13).kernel(21, 24).push('exit', 30);
+    read(10, 20, { processes: [listed(2, pod('b'), 0), listed(1, a)] });
+    expect([...first, ...ledger.finish()].map((window) => brief(window)[1])).toEqual([
+      { claimed: { compute: 1, idle: 9 } },
+      { a: { compute: 2, idle: 4 }, b: { idle: 4 } },
+      { a: { compute: 3, idle: 7 } },
+    ]);
+  });
+
   test("between bursts on a slice has its bursts' mix, and leaves a stranger its own part", () => {
     const { ledger, read, trace } = setUp();
     const pause = { endNs: at(10), reason: 'sampled', lostRecords: 0 };

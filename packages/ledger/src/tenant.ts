@@ -1,9 +1,11 @@
 import { earlier, later, PAUSES, type Sample, type Stall } from '@warpwatch/records';
+import type { LoggedReading } from './device-log';
 import { hull, NEVER_NS, SECOND_NS, type Interval } from './instants';
 import { Mix } from './mix';
 import type { ProcessClock } from './process-clock';
 import { ROW_LENGTH } from './row-layout';
 import { Runs } from './runs';
+import type { Payee } from './share-key';
 import { stuckStream, type StuckStream } from './stuck';
 
 /** What a run, gap, sample, stall or tenant costs in memory, counted in rows. */
@@ -52,9 +54,13 @@ export class Tenant {
   samples: Reading[] = [];
   stalls: StalledStream[] = [];
   readonly mix = new Mix();
+  /** Whose share its time goes to. */
+  payee: Payee;
   private sampledToNs = 0n;
 
-  constructor(readonly clock: ProcessClock) {}
+  constructor(readonly clock: ProcessClock) {
+    this.payee = clock.process;
+  }
 
   /** A sample comes only at its end, so progress can be ahead of it. */
   get completeNs(): bigint {
@@ -91,6 +97,17 @@ export class Tenant {
     this.sampledToNs = endNs;
   }
 
+  /** A process that attached while its scheduler was silent must not go unbilled for life. */
+  learnOwner(readings: readonly LoggedReading[]): void {
+    if (this.payee.owner?.isJobVerified) return;
+    const { process, exitNs } = this.clock;
+    for (const { endNs, reading } of readings) {
+      if (endNs <= this.holdNs || endNs > exitNs) continue;
+      const holder = reading.processes?.find(({ pid }) => pid === process.pid)?.holder;
+      if (holder?.owner.isJobVerified) this.payee = { ...holder, rank: process.rank };
+    }
+  }
+
   /** A stream that is stalled already keeps its start. */
   stall(event: Stall): void {
     const { streamId } = event;
@@ -112,7 +129,10 @@ export class Tenant {
 
   stuckAt(atNs: bigint): StuckStream[] {
     if (this.clock.exitNs <= atNs) return [];
-    return this.stalls.flatMap((s) => (s.stuck && s.atNs < atNs && atNs < s.endNs ? s.stuck : []));
+    const { job } = this.payee;
+    return this.stalls.flatMap((s) =>
+      s.stuck && s.atNs < atNs && atNs < s.endNs ? { ...s.stuck, job } : [],
+    );
   }
 
   forget(toNs: bigint): void {

@@ -213,8 +213,9 @@ export class Timeline {
 
   private sweep(span: Interval, tally: Tally): void {
     const tenants = [...this.tenants.values()].sort(bySeniority);
-    const parties = tenants.map(({ clock: { process }, runs, mix }) => {
-      return { process, share: tally.shareOf(process), runs: runs.all, mix };
+    for (const tenant of tenants) tenant.learnOwner(this.device.readings);
+    const parties = tenants.map(({ clock: { process }, payee, runs, mix }) => {
+      return { process, share: tally.shareOf(payee), runs: runs.all, mix };
     });
     const smCount = this.smCount ?? 0;
     const sweep = new Sweep(parties, span.atNs, smCount, tally);
