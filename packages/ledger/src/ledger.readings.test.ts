@@ -239,6 +239,22 @@ describe('a traced process', () => {
     ]);
   });
 
+  test("works on the UUID that ran it, whatever its number for it and the kubelet's choice", () => {
+    const { ledger, read, trace } = setUp();
+    const second = { ...GPU, uuid: 'GPU-test-1', device: 1 };
+    // As under CUDA_VISIBLE_DEVICES=1,0.
+    trace(0, a, { ...second, device: 0 })
+      .kernel(0, 6)
+      .push('exit', 10);
+    read(0, 10, { allocations: [a] });
+    read(0, 10, { gpu: second, busyPercent: 60, processes: [listed(1, a)] });
+    const byUuid = Object.fromEntries(ledger.finish().map((w) => [w.gpuUuid, brief(w)[1]]));
+    expect(byUuid).toEqual({
+      [GPU.uuid]: { a: { idle: 10 } },
+      [second.uuid]: { a: { compute: 6, idle: 4 } },
+    });
+  });
+
   test("between bursts on a slice has its bursts' mix, and leaves a stranger its own part", () => {
     const { ledger, read, trace } = setUp();
     const pause = { endNs: at(10), reason: 'sampled', lostRecords: 0 };
