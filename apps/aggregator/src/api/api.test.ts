@@ -203,3 +203,12 @@ test('every reason to skip a message is counted from 0', async () => {
     Object.fromEntries(reasons.map((reason) => [reason, 0])),
   );
 });
+
+test('a usage report says when its period began', async () => {
+  const server = await startOffice();
+  const { hour, day } = await json(server, 'fleet');
+  const starts = { hour: hour.fromSeconds, day: day.fromSeconds, total: null, recent: null };
+  for (const [period, fromSeconds] of Object.entries(starts)) {
+    expect((await json(server, `usage?period=${period}`)).items[0]).toMatchObject({ fromSeconds });
+  }
+});

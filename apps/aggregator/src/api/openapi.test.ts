@@ -47,7 +47,8 @@ test('the description is valid OpenAPI, and real answers fit it', async () => {
   }
   for (const [path, { get }] of Object.entries(paths)) {
     for (const query of queriesOf(get.parameters)) await check(path, query, 200);
-    await check(path, 'nothing=1', 400);
+    await check(path, 'nothing=1', get.responses[200].headers ? 200 : 400);
+    if (get.parameters.length > 0) await check(path, `${get.parameters[0].name}=`, 400);
   }
   await check('/api/v1/job', 'job=none', 404);
 });

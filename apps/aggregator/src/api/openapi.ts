@@ -1,6 +1,10 @@
 import { z } from 'zod';
-import { API_ROOT, type Route } from './route';
+import { API_ROOT, IGNORED_HEADER, type Route } from './route';
 import { COMPONENTS, REFUSAL } from './schemas';
+
+const IGNORED = {
+  [IGNORED_HEADER]: { description: 'The unknown parameters, if any.', schema: { type: 'string' } },
+};
 
 const pointerTo = (id: string): string => `#/components/schemas/${id}`;
 
@@ -34,7 +38,11 @@ function operationOf(route: Route, answerId: string): object {
     summary: route.summary,
     parameters: parametersOf(route),
     responses: {
-      200: { description: route.summary, content },
+      200: {
+        description: route.summary,
+        content,
+        ...(route.ignoresUnknown && { headers: IGNORED }),
+      },
       ...Object.fromEntries(
         Object.entries(refusals).map(([status, description]) => [
           status,

@@ -2,6 +2,7 @@ import type { z } from 'zod';
 import type { Fleet } from '../fleet';
 
 export const API_ROOT = '/api/v1';
+export const IGNORED_HEADER = 'Warpwatch-Ignored-Parameters';
 
 /** One GET. The server and the OpenAPI description are both made from these. */
 export interface Route<Query extends z.ZodObject = z.ZodObject> {

@@ -152,6 +152,12 @@ export const USAGE_ROW = z
   .extend({ label: text, value: text })
   .partial()
   .extend(USAGE_FIGURES)
+  .extend({
+    fromSeconds: z
+      .number()
+      .nullable()
+      .describe('The epoch time at which an `hour` or `day` began.'),
+  })
   .describe("It has the names of the report's level.");
 
 export const KERNEL = z.object({

@@ -6,7 +6,7 @@ import { FINDINGS_ROUTE, FLEET_ROUTE, JOB_ROUTE, KERNELS_ROUTE, STATUS_ROUTE } f
 import { LIST_ROUTES } from './lists';
 import { describeApi } from './openapi';
 import { parseQuery } from './parameters';
-import { API_ROOT, Refusal } from './route';
+import { API_ROOT, IGNORED_HEADER, Refusal } from './route';
 import { USAGE_ROUTES } from './usage';
 
 const ROUTES = [
@@ -29,9 +29,7 @@ export function addApi(server: FastifyInstance, fleet: Fleet): void {
     server.get<Request>(API_ROOT + route.path, async (request, reply) => {
       try {
         const { query, ignored } = parseQuery(route, request.query);
-        if (ignored.length > 0) {
-          reply.header('warpwatch-ignored-parameters', ignored.map(escape).join(', '));
-        }
+        if (ignored.length > 0) reply.header(IGNORED_HEADER, ignored.map(escape).join(', '));
         const answer = await route.handle(fleet, query);
         reply.type(type);
         return answer;

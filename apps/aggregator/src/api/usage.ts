@@ -36,6 +36,7 @@ function entriesOf(view: LevelViews[Level], level: Level, period: Period): [stri
   return [
     ...LEVELS[level].names.map((name): [string, unknown] => [name, Reflect.get(view, name)]),
     ...FIGURES.map((name): [string, unknown] => [name, view[period][name]]),
+    ['fromSeconds', period === 'hour' || period === 'day' ? view[period].fromSeconds : null],
   ];
 }
 
@@ -77,7 +78,7 @@ export const USAGE_ROUTES = [
       const { level, period } = query;
       const rows = fleet.reader.rows(level, { ...selectionOf(query), maxRanks: 0 }, Date.now());
       function* lines(): Generator<string> {
-        yield stringify([[...LEVELS[level].names, ...FIGURES, 'currency']], CSV);
+        yield stringify([[...LEVELS[level].names, ...FIGURES, 'fromSeconds', 'currency']], CSV);
         for (const row of rows) {
           const values = entriesOf(row.view(), level, period).map(([, value]) => value);
           yield stringify([[...values, currency]], CSV);
