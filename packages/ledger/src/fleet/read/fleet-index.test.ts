@@ -270,3 +270,15 @@ test.each([3, 20, 200])('a GPU that changed partition %i windows ago reads as on
     expect([...index.gpuEvidence(nowMs + 200_000)]).toMatchObject([{ silentSeconds: 200 }]);
   }
 });
+
+test("claiming a job's name does not put its cost in the claimant's namespace", () => {
+  const log = [
+    held(0, BUSY, 'a', { owner: { namespace: 'real', isJobVerified: true } }),
+    held(1, BUSY, 'a', { owner: { namespace: 'claimant' } }),
+    held(2, BUSY, 'b', { owner: { namespace: 'claimant' } }),
+  ];
+  const index = indexOf([foldOf(log)]);
+  const jobsOf = (namespace) =>
+    index.list('job', { ...EVERYTHING, filter: { namespace } }, ms(3)).items.map(({ job }) => job);
+  expect([jobsOf('real'), jobsOf('claimant')]).toEqual([['a'], ['b']]);
+});

@@ -166,7 +166,10 @@ export class Groups {
     if (field !== 'namespace') {
       return (this.shape.isGpu ? seatOf(group) : group.members[0]!).labels[field] === wanted;
     }
-    return group.members.some(({ labels }) => labels.owner?.namespace === wanted);
+    // Claiming a job's name must not bring its cost into the claimant's report.
+    const isVerified = ({ labels }: Member): boolean => labels.owner?.isJobVerified === true;
+    const own = group.members.filter(({ labels }) => labels.owner?.namespace === wanted);
+    return own.length > 0 && (own.some(isVerified) || !group.members.some(isVerified));
   }
 
   private join(group: Group, member: Member): void {
