@@ -1,4 +1,4 @@
-// The token, the prices and OTLP, through the built command.
+// The token, the prices, OTLP and Kafka's security, through the built command.
 import { writeFileSync } from 'node:fs';
 import {
   describeWithKafka,
@@ -34,7 +34,7 @@ test('bad prices stop the aggregator at start', async () => {
   expect([status, stderr]).toEqual([2, expect.stringContaining('default has a price from 0')]);
 });
 
-describeWithKafka('the aggregator command', (kafka) => {
+function withKafka(kafka) {
   test('prices what it reads, and sends the same totals over OTLP', async () => {
     const brokers = ['--kafka', kafka().brokers.join(',')];
     expect((await warpwatch(['replay', ...brokers, shipped('training.wwr')])).status).toBe(0);
@@ -64,4 +64,33 @@ describeWithKafka('the aggregator command', (kafka) => {
       await receiver.close();
     }
   }, 120_000);
-});
+
+  test('reads with a client certificate what was sent with a password', async () => {
+    const { tlsPort, saslPort, broker, client, username, password } = kafka().security;
+    const at = (port) => [
+      ...['--kafka', `127.0.0.1:${port}`, '--topic', 'secured'],
+      ...['--kafka-ca', fileWith(broker.cert)],
+    ];
+    const sasl = [...at(saslPort), '--kafka-sasl', 'scram-sha-512', '--kafka-user', username];
+    const sent = await warpwatch([
+      ...['replay', ...sasl, '--kafka-password-file', fileWith(`${password}\n`)],
+      shipped('one-thread-spin.wwr'),
+    ]);
+    expect(sent.status).toBe(0);
+
+    const keys = ['--kafka-cert', fileWith(client.cert), '--kafka-key', fileWith(client.key)];
+    const reader = await startService(['aggregator', ...at(tlsPort), ...keys]);
+    await eventually(async () => (await reader.json('/api/v1/status')).ready);
+    expect((await reader.json('/api/v1/jobs')).count).toBe(1);
+    await reader.stop();
+
+    const env = { WARPWATCH_KAFKA_PASSWORD: 'wrong-guess' };
+    const refused = await startService(['aggregator', ...sasl], { env });
+    await eventually(async () =>
+      /authentication failed/i.test((await refused.json('/api/v1/status')).notReadyReason),
+    );
+    expect((await refused.stop()).stderr).not.toContain('wrong-guess');
+  }, 120_000);
+}
+
+describeWithKafka('the aggregator command', withKafka, { secure: true });
