@@ -4,7 +4,7 @@ import { connect, createServer } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 
 const HOST = '127.0.0.1';
-const API_NAMES = { 0: 'produce', 8: 'commit', 11: 'join' };
+const API_NAMES = { 0: 'produce', 8: 'commit', 11: 'join', 12: 'heartbeat' };
 
 export async function startProxy(broker, { bytesPerSecond = Infinity } = {}) {
   const brokerPort = Number(broker.split(':')[1]);

@@ -9,7 +9,8 @@ import { MadeUpFleet, range, seeded, shuffled, sum } from './windows';
 
 const fixture = (name) => readFileSync(join(__dirname, '../fixtures', name), 'utf8');
 
-const writesAmong = (kinds) => kinds.filter((kind) => kind !== 'other' && kind !== 'commit');
+const WRITES = ['claim', 'chunks', 'manifest', 'deletions'];
+const writesAmong = (kinds) => kinds.filter((kind) => WRITES.includes(kind));
 
 // Each says, from the kinds of a replica's requests, whether the last is the one to stop before.
 const isManifestAfterChunks = (kinds) =>
@@ -92,15 +93,20 @@ describeWithKafka('the totals are exact', (kafka) => {
           const held = frozen.proxy.hold((kinds) => kinds.at(-1) === 'manifest');
           await until('it writes a manifest', () => held.release);
           frozen.signal('SIGSTOP');
+          const { requests } = stage.replicas.find((replica) => replica !== frozen).proxy;
+          const before = requests.length;
+          await until('the other takes over', () => requests.includes('claim', before));
           await until('the other exports', async () => (await stage.progress()) !== frozen);
           await stage.progress();
 
-          const onWaking = stage.scraper.scrape(frozen);
           held.release();
           await stage.progress();
           const from = frozen.proxy.requests.length;
+          // It must know by itself that it is no longer the exporter, before the group can say so.
+          const news = frozen.proxy.hold((kinds) => ['heartbeat', 'commit'].includes(kinds.at(-1)));
           frozen.signal('SIGCONT');
-          expect((await onWaking).isExport).toBe(false);
+          expect((await stage.scraper.scrape(frozen)).isExport).toBe(false);
+          (await until('it asks the group', () => news.release))();
           await until('it works again', () => {
             const kinds = frozen.proxy.requests.slice(from);
             return kinds.includes('claim') && kinds.includes('manifest', kinds.indexOf('claim'));
@@ -174,7 +180,7 @@ describeWithKafka('the totals are exact', (kafka) => {
       await stage.expectExact(windows);
       const counts = Object.entries(bad).map(([reason, { length }]) => [reason, length]);
       const { skipped } = (await stage.replicas[0].api('status')).windows;
-      expect(skipped).toEqual({ overlap: 0, ...Object.fromEntries(counts) });
+      expect(skipped).toEqual({ overlap: 0, expired: 0, ...Object.fromEntries(counts) });
     }),
   );
 
@@ -211,7 +217,8 @@ describeWithKafka('the totals are exact', (kafka) => {
       await stage.settle();
       const totals = await totalsOf(replica, ['clusters', 'nodes', 'gpus', 'jobs']);
       expect(differences(totals, released.totals)).toEqual([]);
-      expect((await replica.api('fleet')).windows).toEqual(released.windows);
+      const skipped = { ...released.windows.skipped, expired: 0, future: 0 };
+      expect((await replica.api('fleet')).windows).toEqual({ ...released.windows, skipped });
     }),
   );
 });

@@ -9,6 +9,7 @@ import { MadeUpFleet, range, sum } from './windows';
 
 /** Fewer than a publisher's queue holds, so that a slow machine loses none. */
 const MAX_QUEUED = 8000;
+const SESSION_SECONDS = 4;
 const PRICES = JSON.stringify({ currency: 'USD', default: 2, models: { 'NVIDIA H100': 4 } });
 
 /** Runs `play` on a new topic, and then ends all that it started. */
@@ -20,6 +21,7 @@ export async function scenario(kafka, options, play) {
   } catch (error) {
     const logs = stage.started.map((service) => service.log().replace(/^.*is listening.*\n/m, ''));
     error.stack += `\n\nWhat the processes logged:\n${logs.join('').slice(-4000)}`;
+    error.stack += `\nWhat scrapes found wrong:\n${stage.scraper.faults.join('\n')}`;
     throw error;
   } finally {
     for (const clean of stage.cleanups.reverse()) await clean();
@@ -36,7 +38,10 @@ class Stage {
     readonly topic,
     private options,
   ) {
-    this.scraper = new Scraper(options.scrapeGapMs ?? 300);
+    this.scraper = new Scraper(
+      options.scrapeGapMs ?? 300,
+      1000 * (options.sessionSeconds ?? SESSION_SECONDS),
+    );
   }
 
   /** One that ended by itself stays here, and fails the next question. */
@@ -53,7 +58,7 @@ class Stage {
 
   /** With `proxyOptions`, it reaches Kafka through its own `proxy`, on which it holds `stopAt`. */
   async addReplica(proxyOptions = null) {
-    const { sessionSeconds = 4, intervalSeconds = 1 } = this.options;
+    const { sessionSeconds = SESSION_SECONDS, intervalSeconds = 1 } = this.options;
     const [broker] = this.topic.brokers;
     const proxy = proxyOptions && (await startProxy(broker, proxyOptions));
     if (proxy) this.cleanups.push(proxy.close);

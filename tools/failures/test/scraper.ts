@@ -3,6 +3,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 
 const FLEET_COUNTER = /^(warpwatch_(?:fleet_\w+|windows)_total\S*(?:.*\})?) (\S+)$/gm;
 
+const spanOf = ({ replica, sentMs, endMs }) => `${replica.url} ${sentMs | 0}-${endMs | 0} ms`;
+
 export class Scraper {
   /** Those that had the fleet's series. */
   exports = [];
@@ -10,7 +12,10 @@ export class Scraper {
   private falls = [];
   private newest = { sentMs: -Infinity, counters: new Map() };
 
-  constructor(private gapMs) {}
+  constructor(
+    private gapMs,
+    private sessionMs,
+  ) {}
 
   /** Until its process ends. */
   async follow(replica) {
@@ -49,12 +54,14 @@ export class Scraper {
       scrapes.slice(1).flatMap((after, i) => {
         const before = scrapes[i];
         if (!before.isExport || !after.isExport) return [];
+        // One that a freeze cut in two tells of the time before it, and the role has moved since.
+        if (before.endMs - before.sentMs > this.sessionMs) return [];
         return this.exports
           .filter((other) => other.replica !== replica)
           .filter(({ sentMs, endMs }) => sentMs >= before.endMs && endMs <= after.sentMs)
-          .map((other) => `${replica.url} and ${other.replica.url} exported at once`);
+          .map((other) => `two exported at once: ${[before, other, after].map(spanOf).join(', ')}`);
       }),
     );
-    return [...new Set(doubles), ...this.falls.slice(0, 10)];
+    return [...doubles.slice(0, 10), ...this.falls.slice(0, 10)];
   }
 }
