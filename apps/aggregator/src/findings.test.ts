@@ -45,7 +45,7 @@ test('a large fleet is examined in slices, and answered from the last pass', asy
   fleet.nodes = 2500;
   expect((await findings.whenKnown()).items).toHaveLength(3500);
   expect(fleet.examined).toBe(3500);
-  jest.advanceTimersByTime(15_000);
+  jest.advanceTimersByTime(30_000);
   expect(findings.latest().items).toHaveLength(3500);
   while (jest.getTimerCount() === 0) await nextTurn();
   expect(findings.latest().items).toHaveLength(2500);

@@ -10,7 +10,7 @@ import {
 
 /** A few milliseconds of work. */
 const RANKS_PER_SLICE = 1000;
-const REFRESH_MS = 15_000;
+const REFRESH_MS = 30_000;
 /** Evidence covers a minute, so older findings say nothing of the present. */
 const MAX_AGE_MS = 60_000;
 

@@ -11,6 +11,8 @@ import { z } from 'zod';
 
 export const MAX_NAME_LENGTH = 1024;
 export const MAX_LABELS = 64;
+/** Far more than an agent sends now. Each costs the aggregator rows. */
+export const MAX_SHARES = 4096;
 export const MAX_XIDS = 16;
 
 const name = z.string().max(MAX_NAME_LENGTH);
@@ -104,7 +106,7 @@ export const WINDOW: z.ZodType<GpuWindow> = z.object({
   startSeconds: count.refine((s) => s % WINDOW_SECONDS === 0, 'not on a window boundary'),
   stateNs: z.object({ ...heldStates, free: durationNs, unknown: durationNs }),
   smWeightedNs: durationNs.nullable(),
-  shares: z.array(share),
+  shares: z.array(share).max(MAX_SHARES),
   coverage,
   stuck: z.array(stuckStream).max(MAX_STUCK_STREAMS).optional(),
   slice: z

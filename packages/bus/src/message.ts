@@ -1,7 +1,8 @@
-import { type GpuWindow, HELD_STATES, STATES, WINDOW_NS, WINDOW_SECONDS } from '@warpwatch/ledger';
+import { type GpuWindow, type JobShare, WINDOW_NS, WINDOW_SECONDS } from '@warpwatch/ledger';
 import { z } from 'zod';
 import { clipWindow } from './message-clip';
 import { MAX_NAME_LENGTH, WINDOW } from './message-schema';
+import { readPlainWindow } from './plain-window';
 
 /** Adding a field needs no new version, since readers ignore fields that they don't know. */
 const MESSAGE_VERSION = 1;
@@ -27,13 +28,16 @@ export function encodeWindow(window: GpuWindow): Buffer {
   return Buffer.from(json);
 }
 
-/** Decoding is the aggregator's hot path. An agent that only encodes never pays to compile. */
+/** An agent that only encodes never pays to compile. */
 let compiled: typeof WINDOW | undefined;
 
 export function decodeWindow(message: Buffer | null): Decoded {
   const corrupt = (detail: string): Decoded => ({ rejection: 'corrupt', detail });
   if (message === null) return corrupt('it is empty');
   if (message.length > MAX_MESSAGE_BYTES) return corrupt(`it is over ${MAX_MESSAGE_BYTES} bytes`);
+
+  const plain = readPlainWindow(message, MESSAGE_VERSION);
+  if (plain) return ifBalanced(plain);
 
   let json: { version?: unknown } | null;
   try {
@@ -50,8 +54,17 @@ export function decodeWindow(message: Buffer | null): Decoded {
 
   const { data: window, error } = (compiled ??= z.compile(WINDOW)).safeParse(json);
   if (error) return corrupt(`${error.issues[0]!.path.join('.')}: ${error.issues[0]!.message}`);
+  return ifBalanced(window);
+}
+
+function ifBalanced(window: GpuWindow): Decoded {
   const detail = findImbalance(window);
   return detail === null ? { window } : { rejection: 'unbalanced', detail };
+}
+
+// States are spelled out below: looking them up by name cost a twentieth of an aggregator's CPU.
+function heldNsOf(ns: JobShare['stateNs']): number {
+  return ns.compute + ns.communication + ns.transfer + ns.untraced + ns.idle;
 }
 
 function findImbalance({
@@ -61,7 +74,7 @@ function findImbalance({
   coverage,
   device,
 }: GpuWindow): string | null {
-  if (STATES.reduce((ns, state) => ns + stateNs[state], 0) !== WINDOW_NS) {
+  if (heldNsOf(stateNs) + stateNs.free + stateNs.unknown !== WINDOW_NS) {
     return `its states don't sum to ${WINDOW_SECONDS} s`;
   }
   if ((smWeightedNs ?? 0) > WINDOW_NS - stateNs.unknown)
@@ -72,14 +85,20 @@ function findImbalance({
   if (device?.gpm && Math.max(device.gpm.smNs, device.gpm.tensorNs) > device.gpm.coveredNs) {
     return 'its counters were active for longer than they were read';
   }
-  for (const state of HELD_STATES) {
-    if (shares.reduce((ns, share) => ns + share.stateNs[state], 0) > stateNs[state]) {
-      return `its jobs' shares of ${state} exceed the GPU's`;
-    }
+  let { compute, communication, transfer, untraced, idle } = stateNs;
+  for (const { stateNs: ns } of shares) {
+    compute -= ns.compute;
+    communication -= ns.communication;
+    transfer -= ns.transfer;
+    untraced -= ns.untraced;
+    idle -= ns.idle;
+  }
+  if (Math.min(compute, communication, transfer, untraced, idle) < 0) {
+    const rests = Object.entries({ compute, communication, transfer, untraced, idle });
+    return `its jobs' shares of ${rests.find(([, ns]) => ns < 0)![0]} exceed the GPU's`;
   }
   for (const share of shares) {
-    const usedNs = HELD_STATES.reduce((ns, state) => ns + share.stateNs[state], 0);
-    if (Math.max(usedNs, share.smWeightedNs ?? 0) > share.heldNs) {
+    if (Math.max(heldNsOf(share.stateNs), share.smWeightedNs ?? 0) > share.heldNs) {
       return 'a job used the GPU for longer than it held it';
     }
   }

@@ -4,7 +4,7 @@ import { InProcessBus } from '@warpwatch/bus';
 import { DEFAULT_SOCKET } from '@warpwatch/collector';
 import { fleetFolds } from '@warpwatch/ledger';
 import { addServiceRoutes, serve } from '@warpwatch/telemetry';
-import { keepHeapSmall } from '../heap';
+import { tuneHeap } from '../heap';
 import { NATIVE_FOLDER } from '../installation';
 import type { Settings } from '../settings/declared';
 import { identitySettings } from '../settings/identity';
@@ -26,7 +26,7 @@ const DEFAULTS = {
 } satisfies Settings;
 
 export async function agent(given: Settings, flags: { record?: string }): Promise<void> {
-  keepHeapSmall();
+  tuneHeap('agent');
   const settings = { ...DEFAULTS, ...given };
   const identity = identitySettings(settings, process.env);
   const token = await readToken(settings);

@@ -2,6 +2,7 @@ import { startAggregator } from '@warpwatch/aggregator';
 import { KafkaReplica } from '@warpwatch/bus';
 import { fleetFolds } from '@warpwatch/ledger';
 import { type MetricSource, startTelemetry } from '@warpwatch/telemetry';
+import { tuneHeap } from '../heap';
 import { VERSION } from '../installation';
 import { UsageError } from '../output';
 import { placeOf, type Settings } from '../settings/declared';
@@ -20,6 +21,7 @@ export async function aggregator(settings: Settings): Promise<void> {
       'the aggregator needs --kafka BROKERS. On one node, `warpwatch agent` serves the same figures',
     );
   }
+  tuneHeap('aggregator');
   const token = await readToken(settings);
   const stopped = untilStopped();
   const log = createLog();

@@ -7,8 +7,8 @@ import { Schedule } from './schedule';
 import type { Shelf } from './shelf';
 import { CheckpointWriter } from './writer';
 
-/** About what sending a chunk and reading it back cost. */
-const BYTES_PER_MS = 100_000;
+/** About what a chunk costs: to send, read back, index, and collect as garbage. */
+const BYTES_PER_MS = 25_000;
 
 export interface OwnerOptions {
   readonly shelf: Shelf;

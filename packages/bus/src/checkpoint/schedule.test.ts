@@ -29,3 +29,7 @@ test('a quiet log brings only a cheap one forward', () => {
 test('costly ones come later, up to three intervals', () => {
   expect([2000, 1e6].map((costMs) => dueMs(after(costMs)))).toEqual([20_000, 30_000]);
 });
+
+test('costly ones take turns over their whole period', () => {
+  expect([0.25, 0.5].map((phase) => dueMs(after(1e6, phase)))).toEqual([7500, 15_000]);
+});

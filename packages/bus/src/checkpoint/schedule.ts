@@ -17,7 +17,7 @@ export class Schedule {
     private readonly phase: number,
     nowMs: number,
   ) {
-    this.dueMs = this.slotAfter(nowMs);
+    this.dueMs = this.slotAfter(nowMs, intervalMs);
   }
 
   /** `quietMs` is how long the log has had no message, or null while there is more to read. */
@@ -29,13 +29,13 @@ export class Schedule {
   /** `roundCostMs` is what such a checkpoint of each of the replica's partitions would take. */
   wrote(nowMs: number, roundCostMs: number, wasAtEnd: boolean): void {
     const { intervalMs } = this;
-    const gapMs = Math.min(roundCostMs * TIME_PER_COST, MAX_INTERVALS * intervalMs);
-    this.dueMs = this.slotAfter(nowMs + Math.max(gapMs - intervalMs, 0));
+    const wanted = Math.ceil((roundCostMs * TIME_PER_COST) / intervalMs);
+    this.dueMs = this.slotAfter(nowMs, Math.max(1, Math.min(wanted, MAX_INTERVALS)) * intervalMs);
     this.earliestMs = nowMs + Math.max(LEAST_GAP_MS, roundCostMs * EARLY_TIME_PER_COST);
     if (wasAtEnd) this.isFirst = false;
   }
 
-  private slotAfter(ms: number): number {
-    return (Math.floor(ms / this.intervalMs - this.phase) + 1 + this.phase) * this.intervalMs;
+  private slotAfter(ms: number, periodMs: number): number {
+    return (Math.floor(ms / periodMs - this.phase) + 1 + this.phase) * periodMs;
   }
 }

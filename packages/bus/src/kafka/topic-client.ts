@@ -1,11 +1,13 @@
 // kafkajs's consumer picks its own offsets, heartbeats only between batches, and can stall or
 // restart without end. So replicas use the layer below it, where each call is one request.
 import { MAX_CHUNK_BYTES } from '@warpwatch/ledger';
-import type { Broker, Cluster, RecordMetadata } from 'kafkajs';
+import type { Broker, Cluster } from 'kafkajs';
 import { type Bounds, type LogRecord, type NewRecord, type Position, positionAfter } from '../log';
+import { produce } from './produce';
+import { reuseResponseBuffer } from './receiver';
 import type { Session } from './session';
+import { YoungGarbage } from './young-garbage';
 
-const ALL_REPLICAS = -1;
 const READ_UNCOMMITTED = 0;
 const MAX_PARTITION_FETCH_BYTES = 1024 * 1024;
 const MAX_FETCH_BYTES = 4 * 1024 * 1024;
@@ -86,7 +88,7 @@ export class TopicClient {
     return { ...bounds, isOtherLog: !last || positionAfter(last).mark !== mark };
   }
 
-  /** The partitions must have one leader. Its answer can start before the offsets. */
+  /** The partitions must have one leader. Its answer can start before the offsets, and lasts until the next fetch. */
   async fetch(
     offsets: ReadonlyMap<number, number>,
     patience: Patience,
@@ -98,6 +100,7 @@ export class TopicClient {
       maxBytes,
     }));
     const leader = await this.leaderOf(partitions[0]!.partition);
+    reuseResponseBuffer(leader);
     const { responses } = (await leader.fetch({
       ...patience,
       isolationLevel: READ_UNCOMMITTED,
@@ -110,13 +113,11 @@ export class TopicClient {
   /** In order, one request at a time. Resolves to the last record's offset. */
   async append(partition: number, records: readonly NewRecord[]): Promise<number> {
     let lastOffset = -1;
+    const garbage = new YoungGarbage();
     for (const messages of inRequests(records)) {
       const leader = await this.leaderOf(partition);
-      const { topics } = (await leader.produce({
-        acks: ALL_REPLICAS,
-        topicData: [{ topic: this.topic, partitions: [{ partition, messages }] }],
-      })) as { topics: { partitions: RecordMetadata[] }[] };
-      lastOffset = Number(topics[0]!.partitions[0]!.baseOffset) + messages.length - 1;
+      lastOffset = (await produce(leader, this.topic, partition, messages)) + messages.length - 1;
+      for (const { value } of messages) garbage.noteSent(value?.length ?? 0);
     }
     return lastOffset;
   }
@@ -134,7 +135,8 @@ function inRequests(records: readonly NewRecord[]): NewRecord[][] {
     const sizeBytes = (record.value?.length ?? 0) + RECORD_OVERHEAD_BYTES;
     if (sizeBytes > roomBytes) {
       requests.push([]);
-      roomBytes = MAX_CHUNK_BYTES;
+      // Just under, since kafkajs rounds its buffers up to a power of two.
+      roomBytes = MAX_CHUNK_BYTES - 1024;
     }
     requests.at(-1)!.push(record);
     roomBytes -= sizeBytes;

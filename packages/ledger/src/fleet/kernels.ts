@@ -19,15 +19,21 @@ export class Kernels implements Stored {
   private readonly totals = new Sums(2);
   private readonly jobNames = new Grid(WORDS, JOB_KERNELS);
   private readonly jobTotals = new Sums(2 * JOB_KERNELS);
+  /** By cluster and name, so that a known name needs no key built. */
+  private readonly known = new Map<string, Map<string, Ref>>();
 
   constructor(clock: LogClock, room: Room) {
-    this.names = new Names(clock, room, ([cluster, name]) => `${cluster.length}:${cluster}${name}`);
-    this.names.onEvict = (ref) => this.totals.clear(rowOf(ref));
+    this.names = new Names(clock, room);
+    this.names.onEvict = (ref, [cluster, name]) => {
+      this.totals.clear(rowOf(ref));
+      const known = this.known.get(cluster);
+      if (known?.delete(name) && known.size === 0) this.known.delete(cluster);
+    };
   }
 
   /** `job` is its row. */
   add(cluster: string, job: number, kernel: KernelTime, fraction: number): void {
-    const ref = this.names.open([cluster, kernel.name]);
+    const ref = this.open(cluster, kernel.name);
     const launches = Math.min(kernel.launches, CARRY);
     const totalNs = Math.round(Math.min(kernel.totalNs, CARRY) * fraction);
     this.totals.addOne(rowOf(ref), 0, launches);
@@ -68,6 +74,14 @@ export class Kernels implements Stored {
 
   load(input: CheckpointReader): void {
     for (const table of [this.names, this.totals, this.jobNames, this.jobTotals]) table.load(input);
+  }
+
+  private open(cluster: string, name: string): Ref {
+    const known = this.known.get(cluster)?.get(name);
+    if (known !== undefined && this.names.touch(known)) return known;
+    const ref = this.names.open([cluster, name]);
+    this.known.set(cluster, (this.known.get(cluster) ?? new Map<string, Ref>()).set(name, ref));
+    return ref;
   }
 
   /** A newcomer takes the place of the shortest, if it is longer. Returns -1 if it is not. */

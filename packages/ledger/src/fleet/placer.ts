@@ -3,7 +3,7 @@ import type { Accounts } from './accounts';
 import { isSameOwner, isSameSlice, type RankLabels, type SeatLabels, tidyOwner } from './labels';
 import type { Refs } from './slots';
 
-const MAX_SHARED = 4096;
+const MAX_SHARED = 32_768;
 const sharedValues = new Map<string, unknown>();
 
 /** An equal value that rows already hold, if it was seen lately. */
@@ -61,7 +61,7 @@ export class Placer {
     return (this.seats[gpu] = this.open({
       cluster: shared(cluster),
       gpuModel: shared(gpuModel),
-      node,
+      node: shared(node),
       gpuUuid: this.accounts.gpus.labels.get(gpu)!,
       slice: tidySlice,
     }));
@@ -94,10 +94,11 @@ export class Placer {
     }
 
     const { cluster, gpuModel, node, gpuUuid, slice } = seat;
-    const { job, rank } = share;
-    const owner = tidyOwner(share.owner, shared);
-    const jobOwner = tidyOwner({ ...owner, pod: undefined, container: undefined }, shared);
-    const payer = tidyOwner({ ...jobOwner, isJobVerified: false, workload: undefined });
+    const { rank } = share;
+    const job = shared(share.job);
+    const owner = shared(tidyOwner(share.owner, shared));
+    const jobOwner = shared(tidyOwner({ ...owner, pod: undefined, container: undefined }, shared));
+    const payer = shared(tidyOwner({ ...jobOwner, isJobVerified: false, workload: undefined }));
     return (lastShares[index] = [
       ranks.names.open({ cluster, gpuModel, owner, job, rank, node, gpuUuid, slice }),
       jobs.names.open({ cluster, gpuModel, owner: jobOwner, job }),

@@ -6,18 +6,24 @@ import { windowOf } from './simulated-fleet';
 const BATCH_WINDOWS = 1000;
 const WINDOW_MS = WINDOW_SECONDS * 1000;
 
+/** So that a fleet that runs fast does not reach the future. */
+const HEAD_START_MS = 200_000;
+
 /** Publishes a simulated fleet's windows, a round of all its GPUs at a time. */
 export class Feeder {
   windows = 0;
   bytes = 0;
   computeNs = 0n;
   private rounds = 0;
+  private liveMs: number | undefined;
   private readonly producer: Producer;
 
   constructor(
     brokers: readonly string[],
     private readonly topic: string,
     private readonly gpus: number,
+    /** How many times as fast as a real fleet it sends live rounds. */
+    private readonly pace: number,
   ) {
     const kafka = new Kafka({ brokers: [...brokers], logLevel: logLevel.NOTHING });
     this.producer = kafka.producer({ createPartitioner: Partitioners.DefaultPartitioner });
@@ -30,12 +36,10 @@ export class Feeder {
     for (const ageSeconds of agesSeconds) await this.sendRound(nowMs - ageSeconds * 1000, 0);
   }
 
-  /** Rounds at a real fleet's pace. */
   async sendLive(rounds: number): Promise<void> {
-    // Two windows back, as an agent's would be at most, and after the last call's.
-    const firstMs = Date.now() - 2 * WINDOW_MS;
-    for (let round = 0; round < rounds; round++) {
-      await this.sendRound(firstMs + round * WINDOW_MS, WINDOW_MS);
+    this.liveMs ??= Date.now() - (this.pace === 1 ? WINDOW_MS : HEAD_START_MS);
+    for (let round = 0; round < rounds; round++, this.liveMs += WINDOW_MS) {
+      await this.sendRound(this.liveMs, WINDOW_MS / this.pace);
     }
   }
 
@@ -47,8 +51,8 @@ export class Feeder {
     const startSeconds = Math.floor(atMs / WINDOW_MS) * WINDOW_SECONDS;
     const startedMs = performance.now();
     const sequence = this.rounds++;
-    // A hundred requests to a live round, so that a small fleet's windows trickle in too.
-    const step = lengthMs > 0 ? Math.ceil(this.gpus / 100) : BATCH_WINDOWS;
+    // Ten requests a second, so that a small fleet's windows trickle in too.
+    const step = lengthMs > 0 ? Math.ceil((this.gpus * this.pace) / 100) : BATCH_WINDOWS;
     for (let first = 0; first < this.gpus; first += step) {
       const end = Math.min(first + step, this.gpus);
       const messages = Array.from({ length: end - first }, (_, i) => {

@@ -14,9 +14,16 @@ const A_DAY = [
   ...countDown(11, 300),
   ...countDown(4, 10).map((s) => s + 30),
 ];
-const FULL = { gpus: 100_000, pastAgesSeconds: A_DAY, liveRounds: 6, askedRounds: 3 };
-const SMALL = { ...FULL, gpus: 10_000, askedRounds: 1 };
-const QUICK = { gpus: 10_000, pastAgesSeconds: [70, 60, 50, 40], liveRounds: 1, askedRounds: 0 };
+/** Whole periods of the slowest checkpoints. */
+const ROUNDS = { settling: 3, measured: 6, asked: 3 };
+const FULL = { gpus: 100_000, pace: 1, pastAgesSeconds: A_DAY, rounds: ROUNDS };
+const SMALL = { ...FULL, gpus: 10_000, rounds: { settling: 2, measured: 3, asked: 0 } };
+const QUICK = {
+  gpus: 10_000,
+  pace: 10,
+  pastAgesSeconds: countDown(4, 10).map((seconds) => seconds + 210),
+  rounds: { settling: 2, measured: 6, asked: 0 },
+};
 const MAX_FLOOR_WINDOWS = 1_000_000;
 
 async function measureFloor(brokers: readonly string[], trial: Trial): Promise<number> {
@@ -39,7 +46,10 @@ export const benchmarkFleet: Benchmark = async ({ quick }) => {
     return {
       gpus: figure(size.gpus, 'in the simulated fleet'),
       windowBytes: figure(trial.windowBytes, 'in a message, on average'),
-      windowsPerCpuSecond: figure(trial.livePerCpuSecond, "at the fleet's own pace (goal: 30,000)"),
+      windowsPerCpuSecond: figure(
+        trial.livePerCpuSecond,
+        `at ${size.pace}× the fleet's own pace (goal: 30,000)`,
+      ),
       catchUpPerCpuSecond: figure(trial.catchUpPerCpuSecond, 'on a backlog'),
       floorPerCpuSecond: figure(floor, 'a bare kafkajs consumer, on the same backlog'),
       catchUpVsFloor: figure(trial.catchUpPerCpuSecond / floor, 'of that rate'),

@@ -71,7 +71,7 @@ export function windowOf(gpu: number, sequence: number, startSeconds: number): G
   return {
     incarnation: `${hex(node)}-5f0c-4e7a-9b3d-4c62${hex(node + 1)}`,
     sequence,
-    cluster: `cluster-${node % 4}`,
+    cluster: `cluster-${Math.floor(gpu / BLOCK_GPUS) % 4}`,
     node: `gpu-node-${String(node).padStart(6, '0')}`,
     gpuUuid: `GPU-${hex(gpu)}-1b2c-4d5e-8f90-a1b2${hex(gpu + 1)}`,
     gpuModel: MODELS[Math.floor(gpu / BLOCK_GPUS) % MODELS.length]!,

@@ -4,14 +4,16 @@ import { Feeder } from './feeder';
 import { ask, askDuring, type Answer, type Latencies } from './questions';
 
 const STALL_LIMIT_MS = 120_000;
+/** What the slowest checkpoints leave uncovered, on average half of this. */
+const MAX_LAG_ROUNDS = 3;
 const PRICES = JSON.stringify({ currency: 'USD', default: 2 });
 
 export interface TrialSize {
   readonly gpus: number;
+  readonly pace: number;
   readonly pastAgesSeconds: readonly number[];
-  readonly liveRounds: number;
-  /** With none, the questions are asked in the live rounds. */
-  readonly askedRounds: number;
+  /** At the fleet's pace: first to settle, then to measure CPU, then with questions. */
+  readonly rounds: { readonly settling: number; readonly measured: number; readonly asked: number };
 }
 
 export interface Trial extends Latencies {
@@ -67,7 +69,7 @@ export async function runTrial(brokers: readonly string[], size: TrialSize): Pro
   const first = await start();
   await whenRead(first.url, 0);
   await first.stop();
-  const feeder = new Feeder(brokers, topic, size.gpus);
+  const feeder = new Feeder(brokers, topic, size.gpus, size.pace);
   await feeder.sendPast(size.pastAgesSeconds);
 
   const aggregator = await start();
@@ -81,15 +83,15 @@ export async function runTrial(brokers: readonly string[], size: TrialSize): Pro
     whenRead(url, feeder.windows),
   );
 
-  let latencies: Latencies | undefined;
-  const askIn = async (rounds: number): Promise<void> => {
-    latencies = await askDuring(url, feeder.sendLive(rounds));
-  };
-  const livePerCpuSecond = await perCpuSecond(size.liveRounds * size.gpus, async () => {
-    await (size.askedRounds > 0 ? feeder.sendLive(size.liveRounds) : askIn(size.liveRounds));
-    await whenRead(url, feeder.windows);
-  });
-  if (size.askedRounds > 0) await askIn(size.askedRounds);
+  const { settling, measured, asked } = size.rounds;
+  await feeder.sendLive(settling);
+  const livePerCpuSecond = await perCpuSecond(measured * size.gpus, () =>
+    feeder.sendLive(measured),
+  );
+  const { windows: read } = await get<FleetAnswer>(url, 'status');
+  if (feeder.windows - read.in > MAX_LAG_ROUNDS * size.gpus * size.pace)
+    throw new Error('it fell behind');
+  const latencies = await askDuring(url, asked > 0 ? feeder.sendLive(asked) : sleep(500));
   await verify(url, feeder);
   const scrape = await ask(`${url}/metrics`);
 
@@ -102,7 +104,7 @@ export async function runTrial(brokers: readonly string[], size: TrialSize): Pro
     windows,
     windowBytes: bytes / windows,
     ...rates,
-    ...latencies!,
+    ...latencies,
     peakRssMb,
     scrape,
   };

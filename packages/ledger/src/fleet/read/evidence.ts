@@ -1,7 +1,6 @@
 // The last minute of a job or a GPU, as findings need it.
 import { THROTTLE_REASONS } from '@warpwatch/records';
 import type { GpuEvidence, JobEvidence, RankEvidence } from '../../findings/evidence';
-import { HELD_STATES } from '../../states';
 import { WINDOW_SECONDS } from '../../window';
 import { COLLECTIVE, GPM_COVERED, GPM_SM, HELD, INPUT_WAIT, newPart } from '../part';
 import { type Part, PART_COLUMNS, SM_KNOWN, SM_WEIGHTED, THROTTLED, TRACED } from '../part';
@@ -32,7 +31,13 @@ function rankEvidence(parts: readonly Member[]): RankEvidence {
     node: labels.node!,
     gpuUuid: labels.gpuUuid!,
     heldNs: part[HELD]!,
-    stateNs: byColumn(HELD_STATES, part),
+    stateNs: {
+      compute: part[0]!,
+      communication: part[1]!,
+      transfer: part[2]!,
+      untraced: part[3]!,
+      idle: part[4]!,
+    },
     tracedNs: part[TRACED]!,
     collectiveNs: part[COLLECTIVE]!,
     inputWaitNs: part[INPUT_WAIT]!,

@@ -19,7 +19,9 @@ export class FleetIndex implements FleetReader {
     Object.entries(SHAPES).map(([level, shape]) => [level, new Groups(shape)]),
   ) as Record<keyof typeof SHAPES, Groups>;
 
-  constructor(private readonly pricing: Pricing) {}
+  constructor(private readonly pricing: Pricing) {
+    this.levels.gpu.nodes = this.levels.node;
+  }
 
   /** The fold may be a live one that keeps changing. */
   set(partition: number, fold: FleetFold): void {

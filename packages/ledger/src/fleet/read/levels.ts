@@ -105,6 +105,9 @@ export class Groups {
   private unsorted = new Set<Group>();
   private hasLeavers = false;
 
+  /** For GPUs: the same rows by node. */
+  nodes: Groups | undefined;
+
   constructor(readonly shape: Shape) {}
 
   apply(book: BookName, { added, removed }: Changes): void {
@@ -153,12 +156,26 @@ export class Groups {
   }
 
   matching(filter: Filter = {}): readonly Group[] {
-    let groups = this.inOrder();
+    let groups = this.narrowed(filter);
     for (const field of this.shape.filters) {
       const wanted = filter[field];
       if (wanted !== undefined) groups = groups.filter((group) => this.has(group, field, wanted));
     }
     return groups;
+  }
+
+  /** A scan of 100,000 GPUs' labels is slow, so the usual filters go by key first. */
+  private narrowed({ gpuUuid, node }: Filter): readonly Group[] {
+    const all = this.inOrder();
+    if (!this.shape.isGpu) return all;
+    if (gpuUuid !== undefined) {
+      const group = this.byKey.get(keyOf([gpuUuid]));
+      return group && group.members.length > 0 ? [group] : [];
+    }
+    if (node === undefined || !this.nodes) return all;
+    const seats = this.nodes.matching({ node }).flatMap(({ members }) => members);
+    const groups = seats.flatMap(({ labels }) => this.byKey.get(keyOf([labels.gpuUuid!])) ?? []);
+    return [...new Set(groups)].sort((a, b) => compareText(a.order, b.order));
   }
 
   private has(group: Group, field: keyof Filter, wanted: string): boolean {
