@@ -7,7 +7,7 @@ const ONE_THREAD = '--no-parallel-scavenge';
 const HEAP_FLAGS = {
   // Under steady load the nursery would grow to 32 MB, which gains an agent nothing.
   agent: [ONE_THREAD, '--heap-growing-percent=50', '--semi-space-growth-factor=1'],
-  aggregator: [ONE_THREAD, '--heap-growing-percent=90'],
+  aggregator: [ONE_THREAD, '--heap-growing-percent=70'],
 };
 
 /**

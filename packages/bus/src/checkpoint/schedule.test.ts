@@ -33,3 +33,9 @@ test('costly ones come later, up to three intervals', () => {
 test('costly ones take turns over their whole period', () => {
   expect([0.25, 0.5].map((phase) => dueMs(after(1e6, phase)))).toEqual([7500, 15_000]);
 });
+
+test('in the first backlog they come at every interval, whatever they cost', () => {
+  const schedule = new Schedule(10_000, 0, 0);
+  schedule.wrote(0, 1e6, false);
+  expect(dueMs(schedule, null)).toBe(10_000);
+});

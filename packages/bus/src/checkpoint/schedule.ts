@@ -29,10 +29,11 @@ export class Schedule {
   /** `roundCostMs` is what such a checkpoint of each of the replica's partitions would take. */
   wrote(nowMs: number, roundCostMs: number, wasAtEnd: boolean): void {
     const { intervalMs } = this;
-    const wanted = Math.ceil((roundCostMs * TIME_PER_COST) / intervalMs);
+    if (wasAtEnd) this.isFirst = false;
+    // What has changed since a checkpoint is held twice, and a backlog changes everything quickly.
+    const wanted = this.isFirst ? 1 : Math.ceil((roundCostMs * TIME_PER_COST) / intervalMs);
     this.dueMs = this.slotAfter(nowMs, Math.max(1, Math.min(wanted, MAX_INTERVALS)) * intervalMs);
     this.earliestMs = nowMs + Math.max(LEAST_GAP_MS, roundCostMs * EARLY_TIME_PER_COST);
-    if (wasAtEnd) this.isFirst = false;
   }
 
   private slotAfter(ms: number, periodMs: number): number {

@@ -8,10 +8,10 @@ import { runTrial, type Trial } from './trial';
 const countDown = (count: number, stepSeconds: number): number[] =>
   Array.from({ length: count }, (_, i) => (count - i) * stepSeconds);
 
-/** A round in each hour of a day and in each five minutes of an hour, so that all buckets fill. */
+/** A round in each bucket of the day and of the hour, so that history takes all its room. */
 const A_DAY = [
-  ...countDown(24, 3600),
-  ...countDown(11, 300),
+  ...countDown(6, 4 * 3600),
+  ...countDown(4, 15 * 60),
   ...countDown(4, 10).map((s) => s + 30),
 ];
 /** Whole periods of the slowest checkpoints. */

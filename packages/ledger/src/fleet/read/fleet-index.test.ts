@@ -146,9 +146,22 @@ describe('cost', () => {
   });
 });
 
+test('a sort sees the rows that a job has gained since the last one', () => {
+  const idle = (job, gpuUuid, seconds) => held(0, { idle: seconds * S }, job, {}, { gpuUuid });
+  const index = indexOf([foldOf([idle('a', 'g0', 2), idle('b', 'g1', 3)])]);
+  const sort = { by: 'idleGpuHours', period: 'total' };
+  const top = () => index.list('job', { sort, offset: 0, limit: 1 }, ms(1)).items[0].job;
+  expect(top()).toBe('b');
+  index.set(1, foldOf([idle('a', 'g2', 2)]));
+  expect(top()).toBe('a');
+});
+
 test('a page is that part of a plain sort, for any names', () => {
   const name = fc.string({ unit: fc.constantFrom('a', 'b', '\0', '\x01'), maxLength: 2 });
-  const logs = fc.array(fc.tuple(name, name, fc.nat(3), fc.nat(500)), { maxLength: 12 });
+  const logs = fc.array(fc.tuple(name, name, fc.nat(3), fc.nat(500)), {
+    maxLength: 40,
+    size: 'max',
+  });
   const sorts = fc.record({
     by: fc.constantFrom('gpuHours', 'idleGpuHours', 'utilization'),
     period: fc.constantFrom(...PERIODS),

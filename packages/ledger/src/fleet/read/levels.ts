@@ -114,7 +114,8 @@ export class Groups {
     const { shape, byKey } = this;
     const isMember = book === shape.book;
     const isPart = book === shape.partsBook;
-    if (!isMember && !isPart) return;
+    if ((!isMember && !isPart) || added.length + removed.length === 0) return;
+    this.sorted = [...this.sorted];
 
     const keys = removed.flatMap(({ labels }) => shape.namesOf(labels).map(keyOf));
     for (const key of new Set(keys)) {
@@ -140,7 +141,7 @@ export class Groups {
     }
   }
 
-  /** The groups that have totals. The array is never changed. */
+  /** The groups that have totals. The array is never changed, and is a new one once a group has changed. */
   inOrder(): readonly Group[] {
     const { unsorted } = this;
     if (this.hasLeavers) {

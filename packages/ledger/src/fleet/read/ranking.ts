@@ -57,29 +57,76 @@ function score(sheet: Sheet, shape: Shape, { by, period }: Sort, nowMs: number):
   return scores;
 }
 
+/** Where the groups' rows are, in arrays: following 100,000 groups' references takes 30 ms. */
+interface Places {
+  readonly sheets: Sheet[];
+  /** A group's index, a sheet's index and a row, for each row. */
+  readonly cells: Int32Array;
+}
+
+const knownPlaces = {
+  members: new WeakMap<readonly Group[], Places>(),
+  parts: new WeakMap<readonly Group[], Places>(),
+};
+
+function placesOf(groups: readonly Group[], side: 'members' | 'parts'): Places {
+  const known = knownPlaces[side].get(groups);
+  if (known) return known;
+  const indexes = new Map<Sheet, number>();
+  const cells = new Int32Array(3 * groups.reduce((rows, group) => rows + group[side].length, 0));
+  let at = 0;
+  groups.forEach((group, i) => {
+    for (const { sheet, row } of group[side]) {
+      if (!indexes.has(sheet)) indexes.set(sheet, indexes.size);
+      cells[at++] = i;
+      cells[at++] = indexes.get(sheet)!;
+      cells[at++] = row;
+    }
+  });
+  const places = { sheets: [...indexes.keys()], cells };
+  knownPlaces[side].set(groups, places);
+  return places;
+}
+
 /** A utilization that is not known is -1, and so comes last. */
 function measure(groups: readonly Group[], shape: Shape, sort: Sort, nowMs: number): Float64Array {
   const { by, period } = sort;
-  const hasSilence = by === 'gpuHours' && period !== 'recent' && !isShare(shape);
-  const slot = startOf(period, undefined, nowMs);
-  const scored = new Map<Sheet, Float64Array>();
+  const { sheets, cells } = placesOf(groups, period === 'recent' ? 'parts' : 'members');
+  const scored = sheets.map((sheet) => score(sheet, shape, sort, nowMs));
   const values = new Float64Array(groups.length);
-  for (let i = 0; i < groups.length; i++) {
-    const { members, parts } = groups[i]!;
-    let ns = 0;
-    let baseNs = 0;
-    for (const { sheet, row } of period === 'recent' ? parts : members) {
-      let scores = scored.get(sheet);
-      if (!scores) scored.set(sheet, (scores = score(sheet, shape, sort, nowMs)));
-      ns += scores[2 * row]!;
-      baseNs += scores[2 * row + 1]!;
-    }
-    if (hasSilence) {
-      for (const seat of parts) ns += silentSlots(seat, slot, nowMs) * WINDOW_NS * seat.fraction;
-    }
-    values[i] = by !== 'utilization' ? ns : baseNs > 0 ? ns / baseNs : -1;
+  const basesNs = new Float64Array(groups.length);
+  for (let at = 0; at < cells.length; at += 3) {
+    const i = cells[at]!;
+    const scores = scored[cells[at + 1]!]!;
+    values[i]! += scores[2 * cells[at + 2]!]!;
+    basesNs[i]! += scores[2 * cells[at + 2]! + 1]!;
+  }
+  if (by === 'utilization') {
+    for (let i = 0; i < values.length; i++)
+      values[i] = basesNs[i]! > 0 ? values[i]! / basesNs[i]! : -1;
+  } else if (by === 'gpuHours' && period !== 'recent' && !isShare(shape)) {
+    const slot = startOf(period, undefined, nowMs);
+    groups.forEach(({ parts }, i) => {
+      for (const seat of parts)
+        values[i]! += silentSlots(seat, slot, nowMs) * WINDOW_NS * seat.fraction;
+    });
   }
   return values;
+}
+
+/** The `count` largest values, largest first. */
+function largest(values: Float64Array, count: number): Float64Array {
+  const kept = new Float64Array(Math.min(values.length, 4 * count));
+  let length = 0;
+  let cutoff = -Infinity;
+  for (let i = 0; i < values.length; i++) {
+    if (values[i]! <= cutoff) continue;
+    kept[length++] = values[i]!;
+    if (length < 4 * count) continue;
+    cutoff = kept.sort().reverse()[count - 1]!;
+    length = count;
+  }
+  return kept.subarray(0, length).sort().reverse().subarray(0, count);
 }
 
 /** One page of the groups, largest first. Equal ones keep their order. */
@@ -94,7 +141,7 @@ export function rank(
 
   // Sorting bare numbers is quick, and tells which few groups the page can hold.
   const values = measure(groups, shape, sort, nowMs);
-  const descending = values.toSorted().reverse();
+  const descending = largest(values, end);
   const first = descending.indexOf(descending[offset]!);
   const high = descending[offset]!;
   const low = descending[end - 1]!;

@@ -97,6 +97,7 @@ function compareRanks(a: number | null | undefined, b: number | null | undefined
 }
 
 function compareOwners(a: Owner | null, b: Owner | null): number {
+  if (a === b) return 0;
   const byTrust = Number(b?.isJobVerified ?? 0) - Number(a?.isJobVerified ?? 0);
   return byTrust || Number(!a) - Number(!b) || compareText(JSON.stringify(a), JSON.stringify(b));
 }
