@@ -38,27 +38,29 @@ export async function ask(url: string): Promise<Answer> {
 export interface Latencies {
   readonly slowestPath: string;
   readonly slowestMedianMs: number;
+  readonly p95Ms: number;
   readonly p99Ms: number;
 }
 
-/** Asks each question in turn until `work` is done. */
-export async function askDuring(url: string, work: Promise<unknown>): Promise<Latencies> {
-  const state = { isDone: false };
-  const ended = work.finally(() => (state.isDone = true));
+/** Asks each question in turn, at least once. */
+export async function askFor(url: string, lengthMs: number): Promise<Latencies> {
+  // This loads the HTTP client.
+  await ask(`${url}/healthz`);
+  const endMs = performance.now() + lengthMs;
   const timesMs = PATHS.map((): number[] => []);
-  while (!state.isDone) {
+  do {
     for (const [i, path] of PATHS.entries()) {
       timesMs[i]!.push((await ask(`${url}/api/v1/${path}`)).ms);
       await sleep(PAUSE_MS);
     }
-  }
-  await ended;
+  } while (performance.now() < endMs);
   const mediansMs = timesMs.map(median);
   const slowestMedianMs = Math.max(...mediansMs);
   const allMs = timesMs.flat().sort((a, b) => a - b);
   return {
     slowestPath: PATHS[mediansMs.indexOf(slowestMedianMs)]!,
     slowestMedianMs,
+    p95Ms: allMs[Math.floor(allMs.length * 0.95)]!,
     p99Ms: allMs[Math.floor(allMs.length * 0.99)]!,
   };
 }

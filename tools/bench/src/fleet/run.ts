@@ -1,9 +1,9 @@
-import { execFile, execFileSync } from 'node:child_process';
+import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
-import { promisify } from 'node:util';
 import { ROOT, startKafka } from '@warpwatch/testing';
 import type { Benchmark, Figure } from '../benchmark';
-import { runTrial, type Trial } from './trial';
+import { runScript } from './script';
+import { runTrial } from './trial';
 
 const countDown = (count: number, stepSeconds: number): number[] =>
   Array.from({ length: count }, (_, i) => (count - i) * stepSeconds);
@@ -26,13 +26,6 @@ const QUICK = {
 };
 const MAX_FLOOR_WINDOWS = 1_000_000;
 
-async function measureFloor(brokers: readonly string[], trial: Trial): Promise<number> {
-  const wanted = String(Math.min(trial.windows, MAX_FLOOR_WINDOWS));
-  const program = [join(__dirname, 'bare-consumer.ts'), brokers.join(), trial.topic, wanted];
-  const { stdout } = await promisify(execFile)(process.execPath, [...process.execArgv, ...program]);
-  return Number(stdout);
-}
-
 export const benchmarkFleet: Benchmark = async ({ quick }) => {
   execFileSync(process.execPath, [join(ROOT, 'tools/scripts/build.mjs')], { stdio: 'inherit' });
   const kafka = await startKafka();
@@ -40,7 +33,13 @@ export const benchmarkFleet: Benchmark = async ({ quick }) => {
     const size = quick ? QUICK : FULL;
     const small = quick ? null : await runTrial(kafka.brokers, SMALL);
     const trial = await runTrial(kafka.brokers, size);
-    const floor = await measureFloor(kafka.brokers, trial);
+    const wanted = Math.min(trial.windows, MAX_FLOOR_WINDOWS);
+    const floor = await runScript<number>(
+      'bare-consumer.ts',
+      kafka.brokers.join(),
+      trial.topic,
+      wanted,
+    );
     const figure = (value: number, meaning: string): Figure => ({ value, meaning });
     const series = trial.scrape.body.split('\n').filter((line) => /^\w/.test(line)).length;
     return {
@@ -58,7 +57,8 @@ export const benchmarkFleet: Benchmark = async ({ quick }) => {
         trial.slowestMedianMs,
         `the median of ${trial.slowestPath}, the slowest (goal: 100)`,
       ),
-      apiP99Ms: figure(trial.p99Ms, 'the 99th percentile of all answers'),
+      apiP95Ms: figure(trial.p95Ms, 'the 95th percentile of all answers'),
+      apiP99Ms: figure(trial.p99Ms, 'the 99th'),
       metricsSeries: figure(series, 'at /metrics'),
       metricsMs: figure(trial.scrape.ms, 'to scrape them'),
       ...(small && {

@@ -1,7 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { WINDOW_SECONDS } from '@warpwatch/ledger';
 import { ServiceProcess } from '../service-process';
 import { Feeder } from './feeder';
-import { ask, askDuring, type Answer, type Latencies } from './questions';
+import { ask, type Answer, type Latencies } from './questions';
+import { runScript } from './script';
 
 const STALL_LIMIT_MS = 120_000;
 /** What the slowest checkpoints leave uncovered, on average half of this. */
@@ -91,7 +93,10 @@ export async function runTrial(brokers: readonly string[], size: TrialSize): Pro
   const { windows: read } = await get<FleetAnswer>(url, 'status');
   if (feeder.windows - read.in > MAX_LAG_ROUNDS * size.gpus * size.pace)
     throw new Error('it fell behind');
-  const latencies = await askDuring(url, asked > 0 ? feeder.sendLive(asked) : sleep(500));
+  const [latencies] = await Promise.all([
+    runScript<Latencies>('asker.ts', url, (asked * WINDOW_SECONDS * 1000) / size.pace),
+    feeder.sendLive(asked),
+  ]);
   await verify(url, feeder);
   const scrape = await ask(`${url}/metrics`);
 
