@@ -3,6 +3,7 @@ import { WINDOW_SECONDS } from '@warpwatch/ledger';
 import { Kafka, logLevel, Partitioners, type Producer } from 'kafkajs';
 import { windowOf } from './simulated-fleet';
 
+const PARTITIONS = 12;
 const BATCH_WINDOWS = 1000;
 const WINDOW_MS = WINDOW_SECONDS * 1000;
 
@@ -16,6 +17,7 @@ export class Feeder {
   computeNs = 0n;
   private rounds = 0;
   private liveMs: number | undefined;
+  private readonly kafka: Kafka;
   private readonly producer: Producer;
 
   constructor(
@@ -25,12 +27,13 @@ export class Feeder {
     /** How many times as fast as a real fleet it sends live rounds. */
     private readonly pace: number,
   ) {
-    const kafka = new Kafka({ brokers: [...brokers], logLevel: logLevel.NOTHING });
-    this.producer = kafka.producer({ createPartitioner: Partitioners.DefaultPartitioner });
+    this.kafka = new Kafka({ brokers: [...brokers], logLevel: logLevel.NOTHING });
+    this.producer = this.kafka.producer({ createPartitioner: Partitioners.DefaultPartitioner });
   }
 
   /** A round from each of these many seconds ago, as fast as the broker takes them. */
   async sendPast(agesSeconds: readonly number[]): Promise<void> {
+    await this.createTopic();
     await this.producer.connect();
     const nowMs = Date.now();
     for (const ageSeconds of agesSeconds) await this.sendRound(nowMs - ageSeconds * 1000, 0);
@@ -45,6 +48,16 @@ export class Feeder {
 
   close(): Promise<void> {
     return this.producer.disconnect();
+  }
+
+  /** As an agent would. */
+  private async createTopic(): Promise<void> {
+    const admin = this.kafka.admin();
+    const configEntries = [{ name: 'message.timestamp.type', value: 'LogAppendTime' }];
+    const topics = [{ topic: this.topic, numPartitions: PARTITIONS, configEntries }];
+    await admin.connect();
+    await admin.createTopics({ topics, waitForLeaders: false });
+    await admin.disconnect();
   }
 
   private async sendRound(atMs: number, lengthMs: number): Promise<void> {

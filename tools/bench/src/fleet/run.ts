@@ -21,8 +21,8 @@ const SMALL = { ...FULL, gpus: 10_000, rounds: { settling: 2, measured: 3, asked
 const QUICK = {
   gpus: 10_000,
   pace: 10,
-  pastAgesSeconds: countDown(4, 10).map((seconds) => seconds + 210),
-  rounds: { settling: 2, measured: 6, asked: 0 },
+  pastAgesSeconds: [220, 210],
+  rounds: { settling: 2, measured: 4, asked: 0 },
 };
 const MAX_FLOOR_WINDOWS = 1_000_000;
 

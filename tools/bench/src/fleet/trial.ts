@@ -65,16 +65,10 @@ async function verify(url: string, { windows, computeNs }: Feeder): Promise<void
 export async function runTrial(brokers: readonly string[], size: TrialSize): Promise<Trial> {
   const topic = `fleet-${size.gpus}`;
   const flags = ['--kafka', brokers.join(), '--topic', topic, '--prices', PRICES];
-  const start = (): Promise<ServiceProcess> =>
-    new ServiceProcess('aggregator', flags).whenListening();
-  // The first only makes the topics.
-  const first = await start();
-  await whenRead(first.url, 0);
-  await first.stop();
   const feeder = new Feeder(brokers, topic, size.gpus, size.pace);
   await feeder.sendPast(size.pastAgesSeconds);
 
-  const aggregator = await start();
+  const aggregator = await new ServiceProcess('aggregator', flags).whenListening();
   const { url } = aggregator;
   const perCpuSecond = async (windows: number, work: () => Promise<unknown>): Promise<number> => {
     const beforeNs = aggregator.cpuNs;
