@@ -162,7 +162,7 @@ export class Group {
       groupAssignment,
     });
     const assigned = MemberAssignment.decode(memberAssignment)?.assignment[topic] ?? [];
-    // Those that it doesn't know of yet wait for its next session.
+    // Partitions that this replica doesn't know of yet wait until it reconnects.
     return {
       groupGenerationId: generationId,
       partitions: assigned.filter((partition) => partition < partitionCount),

@@ -3,7 +3,7 @@
 import type { Broker, RecordMetadata } from 'kafkajs';
 import type { NewRecord } from '../log';
 
-const ALL_REPLICAS = -1;
+export const ALL_REPLICAS = -1;
 const TIMEOUT_MS = 30_000;
 const PRODUCE_KEY = 0;
 /** The versions whose body is a transaction id, acks, a timeout, and topics with record batches. */

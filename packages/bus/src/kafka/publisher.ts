@@ -3,9 +3,8 @@ import type { PublisherStats, WindowPublisher } from '../bus';
 import { Outbox } from '../outbox';
 import type { WindowQueue } from '../queue';
 import { type KafkaOptions, Link } from './link';
+import { ALL_REPLICAS } from './produce';
 import type { Session } from './session';
-
-const ALL_REPLICAS = -1;
 
 /** Connects in the background, and queues until it has. */
 export class KafkaPublisher implements WindowPublisher {

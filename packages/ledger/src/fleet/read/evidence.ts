@@ -31,6 +31,7 @@ function rankEvidence(parts: readonly Member[]): RankEvidence {
     node: labels.node!,
     gpuUuid: labels.gpuUuid!,
     heldNs: part[HELD]!,
+    // Not `byColumn`, which is slow for every rank of a large fleet.
     stateNs: {
       compute: part[0]!,
       communication: part[1]!,
