@@ -252,6 +252,32 @@ test("it finds a stand-alone run by the run's pid, and says what was lost or end
   ]);
 });
 
+test('it finds stand-alone runs by their job, given or made up, and asks no other run', async () => {
+  const job = `alone-${process.pid}`;
+  const runs = [job, job, '', `${job}-stopped`].map((name, rank) => {
+    const env = { WARPWATCH_JOB: name, RANK: `${rank}` };
+    const run = startWarpwatch(['run', '--node', 'n', '--', FAKE_APP], { input: null, env });
+    run.child.stdin.write(fakeScript(fakeGpu(0, rank + 1), fakeKernel(0, 1000)));
+    return run;
+  });
+  async function taken(...target) {
+    const path = scratchFile('last.wwr');
+    const { status, stderr } = await warpwatch(['capture', '--last', ...target, '-o', path]);
+    const report = status === 0 ? await warpwatch(['report', '--json', path]) : null;
+    return { stderr, gpus: report?.status === 0 ? JSON.parse(report.stdout).gpus : [] };
+  }
+  const jobs = [];
+  for (const { child } of runs) {
+    jobs.push((await eventually(async () => (await taken('--pid', `${child.pid}`)).gpus[0])).job);
+  }
+  expect(jobs[2]).toMatch(/^fake-app-\d+@n$/);
+  runs[3].child.kill('SIGSTOP');
+  const [named, madeUp] = [await taken('--job', job), await taken('--job', jobs[2])];
+  expect(named.gpus.map(({ rank }) => rank).sort()).toEqual([0, 1]);
+  expect(madeUp.gpus.map(({ rank }) => rank)).toEqual([2]);
+  expect(named.stderr + madeUp.stderr).not.toContain('warning');
+});
+
 test('records that a long kernel withholds are said to be missing', async () => {
   const agent = await startAgent(['--budget', 'off']);
   const input = fakeScript(

@@ -51,3 +51,9 @@ export function selfDescribed(claims: Claims, pid: number | null, node: string):
   const loneJob = jobNamedAfter(claims.get('executable') ?? 'unknown', pid ?? 0, node);
   return { job: claimedJob(claims) ?? loneJob, rank: claimedRank(claims), owner: {} };
 }
+
+/** Whether `selfDescribed` can give the process that job, on some node. */
+export function isOfJob(claims: Claims, pid: number, job: string): boolean {
+  const claimed = claimedJob(claims);
+  return claimed === undefined ? job.includes(jobNamedAfter('', pid, '')) : claimed === job;
+}

@@ -65,7 +65,7 @@ export async function findAgents(
 ): Promise<AgentAddress[]> {
   const { aggregator, cluster, socket = DEFAULT_SOCKET } = settings;
   if (urls.length === 0 && aggregator === undefined) {
-    const own = 'pid' in target ? privateSocketsOf(target.pid).filter((it) => it !== socket) : [];
+    const own = privateSocketsOf(target).filter((it) => it !== socket);
     return [...own.map((path) => onSocket(path)), onSocket(socket, own.length > 0)];
   }
   const token = await readControlToken(settings);

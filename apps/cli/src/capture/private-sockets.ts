@@ -1,6 +1,6 @@
 import { lstatSync } from 'node:fs';
-import { descendsFrom } from '@warpwatch/collector';
-import { Proc } from '@warpwatch/identity';
+import { descendsFrom, type CaptureTarget } from '@warpwatch/collector';
+import { isOfJob, Proc } from '@warpwatch/identity';
 
 /** As `makePrivateSocket` names it. */
 const PRIVATE_SOCKET = /^\/.*\bwarpwatch-\w{6}\/agent\.sock$/;
@@ -15,12 +15,19 @@ function isOwnSocket(path: string, uid: string | undefined): boolean {
   }
 }
 
-/** The sockets of the stand-alone runs that trace this process or its descendants. */
-export function privateSocketsOf(rootPid: number): string[] {
+/** Anyone can claim a job's name, so only this user's processes are believed. */
+function isChosen(proc: Proc, pid: number, target: CaptureTarget): boolean {
+  if ('pid' in target) return descendsFrom(proc, pid, target.pid);
+  if ('pod' in target || proc.uid(pid) !== String(process.geteuid?.())) return false;
+  return isOfJob(proc.variables(pid), pid, target.job);
+}
+
+/** The sockets of the stand-alone runs that trace any of the target's processes. */
+export function privateSocketsOf(target: CaptureTarget): string[] {
   const proc = new Proc();
   const paths = proc
     .pids()
-    .filter((pid) => descendsFrom(proc, pid, rootPid))
+    .filter((pid) => isChosen(proc, pid, target))
     .flatMap((pid) => {
       const path = proc.variables(pid).get('WARPWATCH_SOCKET');
       return path !== undefined && isOwnSocket(path, proc.uid(pid)) ? [path] : [];

@@ -42,7 +42,10 @@ export function Capture({ job, cluster, stale }: Pick<Job, 'job' | 'cluster' | '
       note={stale ? 'Only while it runs' : 'Two seconds, for Perfetto'}
     >
       <Command label="On one of its nodes, the ranks there" words={own} />
-      <Command label={`From anywhere, all ranks. Set ${tokens}`} words={[...own, ...fleet]} />
+      <Command
+        label={`From anywhere, all ranks whose nodes have agents. Set ${tokens}`}
+        words={[...own, ...fleet]}
+      />
     </Panel>
   );
 }
