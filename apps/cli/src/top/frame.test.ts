@@ -1,4 +1,4 @@
-// How many rows `top` says that it left out.
+// What `top` says that it left out.
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
@@ -21,6 +21,8 @@ const jobsOf = (count, name, recent) =>
 const ended = (count) => jobsOf(count, 'ended', usage(0, 0));
 const busy = (count) => jobsOf(count, 'busy', usage(1, 0));
 const idle = (count) => jobsOf(count, 'idle', usage(1, 1));
+const kernelsOf = (count) =>
+  Array.from({ length: count }, (_, i) => ({ name: `k-${i}`, launches: 1, totalNs: '1' }));
 
 let jobs, kernels;
 /** As the API does: ended jobs are counted, and equal ones keep their order. */
@@ -41,10 +43,10 @@ const server = createServer((request, response) => {
 beforeAll(() => once(server.listen(0, '127.0.0.1'), 'listening'));
 afterAll(() => void server.close());
 
-async function frameOf(sort, rows, name?) {
+async function frameOf(sort, rows, name?, columns = 100) {
   const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
   const snapshot = await takeSnapshot({ url, token: undefined }, sort, name);
-  return drawFrame(snapshot, { color: false, columns: 100, rows, sort });
+  return drawFrame(snapshot, { color: false, columns, rows, sort });
 }
 const shownIn = (lines, pattern) => lines.filter((line) => pattern.test(line)).length;
 
@@ -69,11 +71,18 @@ test.each([
   [20, 'at least '],
 ])('of %i kernels, the rest is "%sN"', async (count, bound) => {
   jobs = busy(1);
-  kernels = Array.from({ length: count }, (_, i) => ({
-    name: `k-${i}`,
-    launches: 1,
-    totalNs: '1',
-  }));
+  kernels = kernelsOf(count);
   const lines = await frameOf('waste', 20, { job: 'busy-0' });
   expect(lines).toContain(`and ${bound}${count - shownIn(lines, /^k-/)} more`);
+});
+
+test.each([
+  [100, Infinity],
+  [100, 20],
+  [40, 20],
+])('at %i columns and %d rows, kernels are called lower bounds', async (columns, rows) => {
+  jobs = busy(1);
+  kernels = kernelsOf(20);
+  const lines = await frameOf('waste', rows, { job: 'busy-0' }, columns);
+  expect(lines.join(' ')).toMatch(/k-0 .* more Lower bounds since the job began\..* later\.$/);
 });

@@ -27,6 +27,8 @@ export interface View extends TerminalOptions {
 }
 
 const NOTHING_YET = 'No job has held a GPU in the last minute. A new one shows within 15 s.';
+const KERNELS_LAG =
+  'Lower bounds since the job began. Kernels come each minute, shorter ones later.';
 const USAGE_COLUMNS: TableColumn[] = [{ title: 'GPU TIME' }, ...numeric('BUSY', 'SM USE')];
 /** A blank line and a header, above each part. */
 const PART_LINES = 2;
@@ -176,6 +178,8 @@ function jobPage(job: JobDetail, room: number, view: View): string[] {
     { room: Math.floor(room / 3), count: job.rankCount },
     view,
   );
+  const note = wrap(KERNELS_LAG, view.columns).map((line) => paint(line, 'dim', view.color));
+  const kernelRoom = room - ranks.length - note.length - 2 * PART_LINES;
   const kernels = table(
     [{ title: 'KERNEL', shrink: true, keepsEnd: true }, ...numeric('COUNT', 'MEAN', 'TOTAL')],
     job.kernels.map(({ name, launches, totalNs }) => [
@@ -184,11 +188,11 @@ function jobPage(job: JobDetail, room: number, view: View): string[] {
       launches > 0 ? formatDuration(Number(totalNs) / launches) : '-',
       formatDuration(Number(totalNs)),
     ]),
-    { room: room - ranks.length - 2 * PART_LINES, isPartial: job.kernels.length >= MAX_KERNELS },
+    { room: kernelRoom, isPartial: job.kernels.length >= MAX_KERNELS },
     view,
   );
   const none = ['', 'No kernels yet. A traced job reports them within a minute.'];
-  return ['', title, ...ranks, ...(job.kernels.length > 0 ? kernels : none)];
+  return ['', title, ...ranks, ...(job.kernels.length > 0 ? [...kernels, ...note] : none)];
 }
 
 /** Never more than `view.rows` lines, nor a line wider than `view.columns`. */

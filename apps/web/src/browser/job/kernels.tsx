@@ -26,7 +26,10 @@ function Row({ kernel, longestNs }: { kernel: Kernel; longestNs: number }): VNod
 export function Kernels({ kernels }: { kernels: readonly Kernel[] }): VNode {
   const [longest] = kernels;
   return (
-    <Panel title="Longest kernels" note="In all its traced time. These are lower bounds">
+    <Panel
+      title="Longest kernels"
+      note="Lower bounds, over all its traced time. They come each minute, shorter ones later"
+    >
       {longest ? (
         <div class="scroll">
           <table class="kernels">
