@@ -71,6 +71,7 @@ td.plot { width: 24%; }
 .command { display: flex; align-items: start; gap: 8px; }
 .command code { flex: 1; min-width: 0; padding: 6px 10px; border-radius: 6px; background: var(--inset);
   white-space: pre-wrap; overflow-wrap: anywhere; user-select: all; }
+.command span { display: inline-block; }
 `;
 
 const MAP = `

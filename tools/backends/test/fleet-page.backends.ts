@@ -139,6 +139,31 @@ test('hostile names stay text, in the page, its link and the command, on a narro
   }
 });
 
+test('a uid is called one, and a command wraps between its words', async () => {
+  // The job is also the user.
+  const { url } = await serve(windowsOf({ node: 'n0', gpuUuid: 'GPU-0', job: '1000' }, 6));
+  const { page } = await open(url);
+  await sees(page, 'research · uid 1000');
+  await page.getByRole('link', { name: '1000' }).click();
+  const command = page.locator('.command code').last();
+  await command.click();
+  expect(await page.evaluate(() => getSelection().toString())).toBe(
+    `warpwatch capture --job 1000 --cluster east --aggregator ${url}`,
+  );
+  const flag = await command.evaluateHandle((code) => {
+    const texts = document.createTreeWalker(code, NodeFilter.SHOW_TEXT);
+    while (!texts.nextNode().data.includes('--aggregator'));
+    const [range, at] = [new Range(), texts.currentNode.data.indexOf('--aggregator')];
+    range.setStart(texts.currentNode, at);
+    range.setEnd(texts.currentNode, at + '--aggregator'.length);
+    return range;
+  });
+  for (let width = 360; width < 600; width += 8) {
+    await page.setViewportSize({ width, height: 700 });
+    expect(await flag.evaluate((range) => range.getClientRects().length)).toBe(1);
+  }
+});
+
 test('a map of 10,000 GPUs works by keyboard, and a refresh moves neither focus nor scroll', async () => {
   const gpusOf = (prefix, count) =>
     range(count).flatMap((i) => {

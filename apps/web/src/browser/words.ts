@@ -60,4 +60,6 @@ export function periodText(period: Period, { fromSeconds = 0 }: Usage): string {
   return `since ${clock(from.getTime())}${day}`;
 }
 
-export const ownerText = (owner: Owner | null): string => joined(owner?.namespace, owner?.user);
+/** A user without a name is a uid, which would read as a count. */
+export const ownerText = (owner: Owner | null): string =>
+  joined(owner?.namespace, owner?.user?.replace(/^\d+$/, 'uid $&'));

@@ -20,8 +20,10 @@ function NoGpus({ ready }: Pick<Fleet, 'ready'>): VNode {
         <Empty>
           <strong>No GPU has reported yet.</strong>
           <br />
-          Start <code>warpwatch agent</code> on a GPU node, with the same <code>--kafka</code> if
-          this is an aggregator. Its first figures take about 20 seconds.
+          The first figures take about 20 seconds. An aggregator needs <code>
+            warpwatch agent
+          </code>{' '}
+          on a GPU node, with the same <code>--kafka</code>.
         </Empty>
       ) : (
         <Empty>No GPU has been read yet.</Empty>

@@ -23,7 +23,9 @@ function Command({ label, words }: { label: string; words: readonly string[] }):
     <div>
       <p class="muted">{label}</p>
       <div class="command">
-        <code ref={code}>{command}</code>
+        <code ref={code}>
+          warpwatch capture{words.map((word) => [' ', <span key={word}>{word}</span>])}
+        </code>
         <button onClick={() => void copy()} onBlur={() => setOutcome(null)}>
           {outcome ?? 'Copy'}
         </button>
