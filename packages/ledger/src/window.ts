@@ -74,7 +74,7 @@ export interface GpuWindow {
   /**
    * Kernel time, weighted by the fraction of multiprocessors that the running grids could fill.
    * Null if a kernel ran whose grid, or whose GPU's size, is not known, or if much of the work is
-   * untraced: leave such a window out of both sides of a ratio.
+   * untraced.
    */
   readonly smWeightedNs: number | null;
   readonly shares: readonly JobShare[];

@@ -69,8 +69,10 @@ export function silenceAmong(windows) {
   return silence;
 }
 
-function smOf({ smWeightedNs }, overNs) {
-  return { smWeightedNs: smWeightedNs ?? 0, smKnownNs: smWeightedNs === null ? 0 : overNs };
+function smOf({ smWeightedNs, stateNs }, overNs) {
+  if (smWeightedNs !== null) return { smWeightedNs, smKnownNs: overNs };
+  const { compute, communication, transfer, untraced } = stateNs;
+  return { smWeightedNs: 0, smKnownNs: overNs - compute - communication - transfer - untraced };
 }
 
 function mapValues(object, change) {

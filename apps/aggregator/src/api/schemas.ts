@@ -38,7 +38,9 @@ export const USAGE_FIGURES = {
   idleCost: money,
   unpricedGpuHours: hours.describe('Of a model without a price, or of an unverified job.'),
   utilization: ratio.describe('Busy time over known time, or for holders over held time.'),
-  smWeightedUtilization: ratio.describe('`smWeightedNs` over `smKnownNs`.'),
+  smWeightedUtilization: ratio.describe(
+    'Utilization, weighted by the multiprocessors that grids could fill. Null if most of the work has no such figure.',
+  ),
 };
 
 const FIGURES = z.object({

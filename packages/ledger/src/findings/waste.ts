@@ -1,4 +1,5 @@
 // Rules about GPUs that are held and do little.
+import { smWeightedUtilization } from '../sm-weighted';
 import type { RankEvidence } from './evidence';
 import { gpuCount, only, sumOf, type Verdict } from './rule';
 import { counted, lasting, percent } from './words';
@@ -46,9 +47,10 @@ export function findStarved(ranks: readonly RankEvidence[]): Verdict | null {
 
 /** The part of the SMs in use while it is busy. Both sources can only overstate it. */
 function fillOf({ heldNs, stateNs, smWeightedNs, smKnownNs, smActivity }: RankEvidence): number {
-  const kernelFraction = (stateNs.compute + stateNs.untraced + stateNs.communication) / heldNs;
-  const byGrids = smKnownNs >= heldNs / 2 ? smWeightedNs / smKnownNs : Infinity;
-  return Math.min(byGrids, smActivity ?? Infinity) / kernelFraction;
+  const kernelNs = stateNs.compute + stateNs.untraced + stateNs.communication;
+  const busyNs = kernelNs + stateNs.transfer;
+  const byGrids = smWeightedUtilization({ smWeightedNs, smKnownNs, busyNs, baseNs: heldNs });
+  return Math.min(byGrids ?? Infinity, smActivity ?? Infinity) / (kernelNs / heldNs);
 }
 
 export function findHollow(ranks: readonly RankEvidence[]): Verdict | null {

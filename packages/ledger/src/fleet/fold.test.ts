@@ -120,13 +120,58 @@ test('totals stay exact past 2^53', () => {
   });
 });
 
+describe('SM-weighted utilization, where some windows have no figure', () => {
+  const full = (slot) => windowOf(slot, { compute: 10 * S }, { smWeightedNs: 9 * S });
+  const blind = (slot, ns) => windowOf(slot, ns, { smWeightedNs: null });
+  const ratiosOf = (windows) => {
+    const { fleet, jobs } = fold(windows);
+    return [fleet.total, jobs[0].total].map((usage) => usage.smWeightedUtilization);
+  };
+
+  test("counts a job's idle start, in which NVML saw a moment of work", () => {
+    const start = blind(0, { untraced: 1e6, idle: 5 * S - 1e6, free: 5 * S });
+    const [fleet, job] = ratiosOf([start, full(1)]);
+    expect(fleet).toBeCloseTo(9 / 20, 3);
+    expect(job).toBeCloseTo(9 / 15, 3);
+  });
+
+  test.each(['untraced', 'compute'])('is not 0 for %s work after an idle window', (state) => {
+    const windows = [windowOf(0, { idle: 10 * S }), blind(1, { [state]: 4 * S, idle: 6 * S })];
+    expect(ratiosOf(windows)).toEqual([null, null]);
+  });
+
+  test('is 0 if nothing ran', () => {
+    expect(ratiosOf([blind(0, { idle: 10 * S })])).toEqual([0, 0]);
+  });
+
+  test('is the truth if all work fills alike and half of it is traced, else null', () => {
+    const window = fc.record({
+      busySeconds: fc.integer({ min: 0, max: 10 }),
+      isTraced: fc.boolean(),
+    });
+    const property = fc.property(fc.array(window, { minLength: 1 }), (given) => {
+      const windows = given.map(({ busySeconds, isTraced }, slot) => {
+        const [busyNs, idle] = [busySeconds * S, (10 - busySeconds) * S];
+        return isTraced
+          ? windowOf(slot, { compute: busyNs, idle }, { smWeightedNs: busyNs / 4 })
+          : blind(slot, { untraced: busyNs, idle });
+      });
+      const busyOf = (some) => sum(some.map(({ busySeconds }) => busySeconds));
+      const isEnough = 2 * busyOf(given.filter(({ isTraced }) => isTraced)) >= busyOf(given);
+      const truth = isEnough ? expect.closeTo(busyOf(given) / 4 / (10 * given.length), 9) : null;
+      expect(ratiosOf(windows)).toEqual([truth, truth]);
+    });
+    fc.assert(property);
+  });
+});
+
 test('ratios leave out what is not known, and are null when nothing is', () => {
   const { fleet, jobs } = fold([
     windowOf(0, { compute: 2 * S, idle: 2 * S, free: 4 * S }, { smWeightedNs: S }),
     windowOf(1, { transfer: S, untraced: S }, { smWeightedNs: null }),
   ]);
-  expect(fleet.total).toMatchObject({ utilization: 0.4, smWeightedUtilization: 1 / 8 });
-  expect(jobs[0].total).toMatchObject({ utilization: 4 / 6, smWeightedUtilization: 1 / 4 });
+  expect(fleet.total).toMatchObject({ utilization: 0.4, smWeightedUtilization: 0.2 });
+  expect(jobs[0].total).toMatchObject({ utilization: 4 / 6, smWeightedUtilization: 2 / 6 });
   expect(jobs[0].total).toMatchObject({ idleGpuSeconds: 2, kernels: 2 });
   for (const log of [[], [windowOf(0, {})]]) {
     expect(fold(log).fleet.total).toMatchObject({ utilization: null, smWeightedUtilization: null });

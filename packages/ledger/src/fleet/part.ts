@@ -84,7 +84,9 @@ function fillShared(
   part[3] = stateNs.untraced;
   part[IDLE] = stateNs.idle;
   part[SM_WEIGHTED] = smWeightedNs ?? 0;
-  part[SM_KNOWN] = smWeightedNs === null ? 0 : baseNs;
+  // Even without a figure, time in which nothing ran is known to have used no multiprocessor.
+  const busyNs = part[0] + part[1] + part[2] + part[3];
+  part[SM_KNOWN] = smWeightedNs === null ? baseNs - busyNs : baseNs;
   part[ESTIMATED] = isEstimated ? baseNs : 0;
 }
 

@@ -8,7 +8,7 @@ export interface Figures<S extends State> {
   readonly stateNs: Readonly<Record<S, string>>;
   readonly busyNs: string;
   readonly smWeightedNs: string;
-  /** What `smWeightedUtilization` is over: the part of the time that has an SM-weighted figure. */
+  /** The known or held time, less the busy time of the windows that have no SM-weighted figure. */
   readonly smKnownNs: string;
   /** The time whose reports conflicted, and were scaled to fit. */
   readonly estimatedNs: string;

@@ -54,7 +54,7 @@ export function Tiles({ first, usage, period, currency }: TilesProps): VNode {
         label="SM-weighted"
         value={percent(smWeightedUtilization)}
         note={
-          smWeightedUtilization === null ? 'needs traced kernels' : 'by what the grids could fill'
+          smWeightedUtilization === null ? 'needs most work traced' : 'by what the grids could fill'
         }
       />
       <Tile

@@ -1,3 +1,4 @@
+import { smWeightedUtilization } from '../../sm-weighted';
 import { BUSY_STATES, HELD_STATES, type State, STATES } from '../../states';
 import { ESTIMATED, GPM_COVERED, GPM_SM, GPM_TENSOR, GPU_COLUMNS, HELD, IDLE } from '../part';
 import { KERNELS, newPart, type Part, PAUSED, SILENT, SM_KNOWN } from '../part';
@@ -130,13 +131,20 @@ export class Tally {
     states: readonly S[],
   ): Figures<S> & { stateNs: Record<S, string> } {
     const busyNs = this.sum(BUSY);
+    const baseNs = this.sum(this.columns.base);
+    const [smWeightedNs, smKnownNs] = [this.exact(SM_WEIGHTED), this.exact(SM_KNOWN)];
     const bills = this.bills.sort((a, b) => (a.price ?? -1) - (b.price ?? -1));
     const hours = (valueOf: (bill: Bill) => number): number =>
       bills.reduce((total, bill) => total + valueOf(bill), 0) / HOUR_NS;
     const isPriced = bills.some(({ price }) => price !== null);
     return {
-      utilization: ratio(busyNs, this.sum(this.columns.base)),
-      smWeightedUtilization: ratio(this.exact(SM_WEIGHTED), this.exact(SM_KNOWN)),
+      utilization: ratio(busyNs, baseNs),
+      smWeightedUtilization: smWeightedUtilization({
+        smWeightedNs: Number(smWeightedNs),
+        smKnownNs: Number(smKnownNs),
+        busyNs: Number(busyNs),
+        baseNs: Number(baseNs),
+      }),
       coverage: ratio(this.exact(TRACED), this.sum([TRACED, PAUSED])),
       idleGpuSeconds: Number(this.exact(IDLE)) / 1e9,
       gpuHours: hours(({ allNs }) => allNs),
@@ -146,8 +154,8 @@ export class Tally {
       unpricedGpuHours: hours(({ allNs, price }) => (price === null ? allNs : 0)),
       stateNs: this.stateNs(states),
       busyNs: String(busyNs),
-      smWeightedNs: String(this.exact(SM_WEIGHTED)),
-      smKnownNs: String(this.exact(SM_KNOWN)),
+      smWeightedNs: String(smWeightedNs),
+      smKnownNs: String(smKnownNs),
       estimatedNs: String(this.exact(ESTIMATED)),
       pausedNs: String(this.exact(PAUSED)),
     };
