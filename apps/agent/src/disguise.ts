@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { type Gpu, type RecordEvent, type TracedProcess } from '@warpwatch/records';
+import { type Gpu, type RecordEvent, shiftEvent, type TracedProcess } from '@warpwatch/records';
 
 type DisguisedProcess = TracedProcess & Required<Pick<TracedProcess, 'disguiseGpuId'>>;
 
@@ -17,7 +17,7 @@ export class ReplayDisguise {
 
   apply(original: RecordEvent): RecordEvent {
     const process = this.processOf(original.process);
-    const event = { ...shifted(original, this.shiftNs), process };
+    const event = { ...shiftEvent(original, this.shiftNs), process };
     if (!('gpu' in event) || !event.gpu) return event;
     let gpu = this.gpus.get(event.gpu);
     if (!gpu) {
@@ -43,10 +43,4 @@ export class ReplayDisguise {
     this.processes.set(original, process);
     return process;
   }
-}
-
-function shifted(event: RecordEvent, shiftNs: bigint): RecordEvent {
-  if ('baseNs' in event) return { ...event, baseNs: event.baseNs + shiftNs };
-  const atNs = event.atNs + shiftNs;
-  return 'endNs' in event ? { ...event, atNs, endNs: event.endNs + shiftNs } : { ...event, atNs };
 }

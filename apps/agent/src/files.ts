@@ -5,7 +5,7 @@ import {
   type RecordEvent,
   type RecordSink,
 } from '@warpwatch/records';
-import { plainCause } from '@warpwatch/traces';
+import { cannotRead, plainCause } from '@warpwatch/traces';
 
 /** The events of a recording, or of standard input for `-`. Errors and warnings name the file. */
 export async function* readEvents(
@@ -16,7 +16,7 @@ export async function* readEvents(
   try {
     yield* readRecording(input, (message) => warn(`${path}: ${message}`));
   } catch (cause) {
-    throw new Error(`cannot read ${path}: ${plainCause(cause)}`, { cause });
+    throw cannotRead(path, cause);
   }
 }
 

@@ -1,6 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import { printable, type TerminalOptions } from '@warpwatch/report';
-import { plainCause } from '@warpwatch/traces';
+import { cannotWrite } from '@warpwatch/traces';
 
 /** The command line, or the configuration, is wrong: exit status 2. */
 export class UsageError extends Error {}
@@ -23,7 +23,7 @@ export function writeWhole(path: string, contents: string | Uint8Array): void {
   try {
     writeFileSync(path, contents);
   } catch (cause) {
-    throw new Error(`cannot write ${path}: ${plainCause(cause)}`, { cause });
+    throw cannotWrite(path, cause);
   }
 }
 

@@ -1,19 +1,11 @@
 import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { FAKE_CUPTI_FOLDER, FAKE_DRIVER_FOLDER, startOtlpReceiver } from '@warpwatch/testing';
-import { reportOf, scratchFile, shipped, startWarpwatch, warpwatch } from './harness';
-
-async function replayed(...args) {
-  const receiver = await startOtlpReceiver();
-  const result = await warpwatch(['replay', '--otlp', receiver.url, ...args]);
-  await receiver.close();
-  expect(result.status).toBe(0);
-  return receiver.spans.filter((span) => span.attributes['gpu.operation']);
-}
+import { replayed, reportOf, scratchFile, shipped, startWarpwatch, warpwatch } from './harness';
 
 describe('replay', () => {
   test('it delivers one span for each operation that report counts, at its own time', async () => {
     const [gpu] = (await reportOf(shipped('training.wwr'))).gpus;
-    const spans = await replayed(shipped('training.wwr'));
+    const { spans } = await replayed(shipped('training.wwr'));
     const of = (operation) => spans.filter((it) => it.attributes['gpu.operation'] === operation);
 
     expect(gpu.kernels).toBeGreaterThan(10_000);
@@ -34,7 +26,7 @@ describe('replay', () => {
 
   test('--now makes a file end at the present', async () => {
     const beganMs = Date.now();
-    const spans = await replayed('--now', shipped('one-thread-spin.wwr'));
+    const { spans } = await replayed('--now', shipped('one-thread-spin.wwr'));
     const lastMs = Math.max(...spans.map(({ endNs }) => Number(endNs / 1_000_000n)));
     expect(lastMs).toBeGreaterThan(beganMs - 10);
     expect(lastMs).toBeLessThanOrEqual(Date.now());

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { ROOT, scratchPaths, startProgram } from '@warpwatch/testing';
+import { ROOT, scratchPaths, startOtlpReceiver, startProgram } from '@warpwatch/testing';
 import { anonymous } from './anonymous';
 
 export const MS = 1e6;
@@ -51,4 +51,13 @@ export async function startService(args, options = {}) {
       return service.ended;
     },
   };
+}
+
+/** What a receiver got from `replay`, with only the operations' spans. */
+export async function replayed(...args) {
+  const receiver = await startOtlpReceiver();
+  const result = await warpwatch(['replay', '--otlp', receiver.url, ...args]);
+  await receiver.close();
+  expect(result.status).toBe(0);
+  return { ...receiver, spans: receiver.spans.filter((span) => span.attributes['gpu.operation']) };
 }

@@ -11,10 +11,17 @@ import {
   kernelCsv,
   KINETO_START_US,
   kinetoSample,
-  startOtlpReceiver,
 } from '@warpwatch/testing';
 import { findInputs } from '@warpwatch/traces';
-import { COMMAND, reportOf, scratchFile, start, startWarpwatch, warpwatch } from './harness';
+import {
+  COMMAND,
+  replayed,
+  reportOf,
+  scratchFile,
+  start,
+  startWarpwatch,
+  warpwatch,
+} from './harness';
 
 function fileOf(content, name = 'trace') {
   const path = scratchFile(name);
@@ -26,14 +33,6 @@ function emptyFolder() {
   const folder = scratchFile('folder');
   mkdirSync(folder);
   return folder;
-}
-
-async function replayed(...args) {
-  const receiver = await startOtlpReceiver();
-  const result = await warpwatch(['replay', '--otlp', receiver.url, ...args]);
-  await receiver.close();
-  expect(result.status).toBe(0);
-  return { ...receiver, spans: receiver.spans.filter((span) => span.attributes['gpu.operation']) };
 }
 
 const SECRET = 'hunter2';

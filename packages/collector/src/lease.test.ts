@@ -2,9 +2,10 @@ import { join } from 'node:path';
 import { detailValue, pcSamplesOf } from '@warpwatch/records';
 import { eventually, FAKE_APP, fakeGpu, fakeKernel, fakeRecord } from '@warpwatch/testing';
 import { listen, MS, rowsOf, scratchFile, startApp, traceScript } from '../test/harness';
-import { LEASE_MS } from './lease';
 import { RingDecoder } from './ring-decoder';
 
+/** The collector drops a lease this long after it last saw a new serial. */
+const LEASE_MS = 3000;
 // As orders, these words are sent once, as by an agent that then hangs.
 const LEASE = { lease: 1 };
 const pcsFor = (ms) => ({ ...LEASE, pcs: 7, pcs_ms: ms });

@@ -1,8 +1,5 @@
 // A lease raises one running process's level for a capture. native/collector/lease.h holds it.
 
-/** The collector drops a lease this long after it last saw a new serial. */
-export const LEASE_MS = 3000;
-
 export interface Lease {
   /** Any whole number that the last lease of this process did not have. */
   readonly serial: number;

@@ -1,5 +1,6 @@
 // The bytes that CUPTI 13.0 gave for tools/gpu/workloads/kinds.cu on an H200, through the built
 // collector. The expected values are that program's, so this checks the layouts without a GPU.
+// tools/gpu/workloads/dump_records.cpp made the fixture.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { apiFunctionName } from '@warpwatch/catalog';

@@ -12,7 +12,7 @@ import type { Tenancy } from './tenancy';
 
 export const TAP_MAGIC = 'WWTP';
 export const TAP_VERSION = 1;
-export const TAP_VARIABLE = 'WARPWATCH_RUN';
+const TAP_VARIABLE = 'WARPWATCH_RUN';
 
 const ANSWER_TIMEOUT_MS = 2000;
 const CLOSE_TIMEOUT_MS = 10_000;

@@ -22,7 +22,8 @@ export function snapshot(folds, nowMs) {
   return viewsOf(indexOf(folds), nowMs);
 }
 
-const pick = (states, ns) => Object.fromEntries(states.map((state) => [state, ns[state] ?? 0]));
+export const pick = (states, ns) =>
+  Object.fromEntries(states.map((state) => [state, ns[state] ?? 0]));
 const sum = (ns) => Object.values(ns).reduce((a, b) => a + b, 0);
 
 export function shareOf(job, ns, fields = {}) {

@@ -1,6 +1,6 @@
 import type { Gpu, TracedProcess } from './identity';
 
-export const COLUMN_TYPES = {
+const COLUMN_TYPES = {
   u8: Uint8Array,
   u16: Uint16Array,
   u32: Uint32Array,

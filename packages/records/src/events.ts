@@ -142,3 +142,9 @@ export interface RecordSink {
 export function isBatch(event: RecordEvent): event is Batch {
   return event.type === 'kernel' || event.type === 'memcpy' || event.type === 'memset';
 }
+
+export function shiftEvent(event: RecordEvent, shiftNs: bigint): RecordEvent {
+  if ('baseNs' in event) return { ...event, baseNs: event.baseNs + shiftNs };
+  const atNs = event.atNs + shiftNs;
+  return 'endNs' in event ? { ...event, atNs, endNs: event.endNs + shiftNs } : { ...event, atNs };
+}

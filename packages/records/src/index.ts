@@ -9,7 +9,7 @@ export {
 export type { Batch, Column, Direction, Extent, KernelBatch, TransferBatch } from './batch';
 export { detailValue, filterDetail, NO_INSTANT, TRACEPARENT_BYTES } from './detail';
 export type { DetailBatch, DetailField, DetailValue } from './detail';
-export { isBatch } from './events';
+export { isBatch, shiftEvent } from './events';
 export type { Anchor, Attach, Exit, Gap, Hold, Progress, RecordEvent, RecordSink } from './events';
 export type { Gpu, TracedProcess } from './identity';
 export { borrowColumns, holdBatch, releaseBatch } from './lending';

@@ -3,7 +3,7 @@ import type { Finding, GpuReport, Report } from './report';
 import { baselineSection } from './terminal/baseline-section';
 import { gpuSection } from './terminal/gpu-section';
 import { isNamedIn, rankSection } from './terminal/rank-section';
-import { paint, printable, wrap, type TerminalOptions } from './terminal/text';
+import { notice, paint, type TerminalOptions } from './terminal/text';
 import { formatCount } from './terminal/units';
 
 const MIN_COLUMNS = 60;
@@ -27,14 +27,6 @@ function jobSections(
   const hidden = gpus.length - shown.length;
   const hint = `  --json has the other ${formatCount(hidden, 'GPU')} in full.`;
   return [...sections, hidden > 0 ? [...ranks, paint(hint, 'dim', options.color)] : ranks];
-}
-
-function notice(label: string, texts: string[], { color, columns }: TerminalOptions): string[] {
-  return texts
-    .flatMap((text) => wrap(printable(text), columns - label.length - 1))
-    .map(
-      (line, i) => `${i === 0 ? paint(label, 'yellow', color) : ' '.repeat(label.length)} ${line}`,
-    );
 }
 
 function findingLines({ message, nextStep }: Finding, options: TerminalOptions): string[] {

@@ -6,7 +6,7 @@ export type { CopySummary, Finding, GpuReport, KernelSummary, Report } from './r
 export { stateBar, stateLabel } from './terminal/state-bar';
 export { formatTable, numeric, type TableColumn } from './terminal/table';
 export { paint, printable, truncate, wrap, type TerminalOptions } from './terminal/text';
-export { formatBytes, formatCount, formatDuration, formatPercent } from './terminal/units';
+export { formatCount, formatDuration, formatPercent } from './terminal/units';
 export { StallsBuilder } from './stalls/builder';
 export { formatStalls } from './stalls/format';
 export { encodePprof } from './stalls/pprof';

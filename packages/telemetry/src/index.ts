@@ -2,12 +2,7 @@ export { balancePoints, GPU_TIME, TRACED_PROCESSES } from './declared/agent';
 export { GPU_HELD_TIME, STUCK_STREAM } from './declared/agent';
 export type { Balance } from './declared/agent';
 export { METRIC_GROUPS } from './declared/all';
-export {
-  PROMETHEUS_CONTENT_TYPE,
-  prometheusLabel,
-  prometheusName,
-  renderPrometheus,
-} from './prometheus';
+export { prometheusLabel, prometheusName, renderPrometheus } from './prometheus';
 export { histogramPoint, point } from './source';
 export type { HistogramValue, MetricSource, Point } from './source';
 export { attributesOf } from './declare';

@@ -5,9 +5,9 @@ import { clip } from './text';
 // opentelemetry/proto/{common,resource,trace}/v1.
 
 /** Keeps the largest span far below the size of a request. */
-export const MAX_TEXT_LENGTH = 16_384;
+const MAX_TEXT_LENGTH = 16_384;
 
-export const VARINT = 0;
+const VARINT = 0;
 export const FIXED64 = 1;
 export const DELIMITED = 2;
 

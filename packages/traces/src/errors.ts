@@ -9,3 +9,7 @@ export function plainCause(error: unknown): string {
 export function cannotRead(name: string, cause: unknown): Error {
   return new Error(`cannot read ${name}: ${plainCause(cause)}`, { cause });
 }
+
+export function cannotWrite(name: string, cause: unknown): Error {
+  return new Error(`cannot write ${name}: ${plainCause(cause)}`, { cause });
+}

@@ -1,7 +1,7 @@
 import type * as Export from './export';
 
 export type { ImportContext, TraceLayout } from './importer';
-export { plainCause } from './errors';
+export { cannotRead, cannotWrite, plainCause } from './errors';
 export { TempFile } from './store/temp-file';
 export { findInputs } from './input/inputs';
 export type { Input, InputOptions, Opened, ReadProgress } from './input/inputs';

@@ -99,7 +99,7 @@ export function once(metric: Metric, filter: Filter = {}): string {
 }
 
 /** A step of whole 10 s windows, so that a rate does not beat against them. */
-export const sampled = (query: string, range: string): string => `(${query})[${range}:1m]`;
+const sampled = (query: string, range: string): string => `(${query})[${range}:1m]`;
 
 /** GPUs, as seconds a second. A counter moves between replicas, so it is joined before its rate. */
 export function fleetRate(metric: Metric, filter: Filter, range: string): string {

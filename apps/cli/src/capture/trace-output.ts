@@ -4,7 +4,7 @@ import { dirname } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { isBatch, type Gap, type RecordEvent } from '@warpwatch/records';
 import { formatCount } from '@warpwatch/report';
-import { loadExport, plainCause } from '@warpwatch/traces';
+import { cannotWrite, loadExport } from '@warpwatch/traces';
 import { say, warn } from '../output';
 import { discardingOnSignal } from '../signals';
 import type { Interval, Taken } from './conduct';
@@ -22,7 +22,7 @@ export function checkWritable(output: string): void {
     while (output.endsWith('/') && !existsSync(path)) path = dirname(path);
     if (path !== '-') accessSync(path, constants.W_OK);
   } catch (cause) {
-    throw new Error(`cannot write ${output}: ${plainCause(cause)}`, { cause });
+    throw cannotWrite(output, cause);
   }
 }
 
@@ -78,7 +78,7 @@ export async function writeTraces(
   const { Destination } = await loadExport();
   const destination = new Destination(path, { checkPath: () => undefined, warn });
   const failed = (cause: unknown): never => {
-    throw new Error(`cannot write ${path}: ${plainCause(cause)}`, { cause });
+    throw cannotWrite(path, cause);
   };
   const counts = { kernel: 0, memcpy: 0, memset: 0 };
   const write = async (): Promise<void> => {
@@ -119,7 +119,7 @@ export async function writeRecording({ links }: Taken, path: string): Promise<vo
       file.commit();
     });
   } catch (cause) {
-    throw new Error(`cannot write ${path}: ${plainCause(cause)}`, { cause });
+    throw cannotWrite(path, cause);
   }
   say(`wrote the flight recording to ${path}`);
 }

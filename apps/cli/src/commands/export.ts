@@ -2,7 +2,7 @@ import { fstatSync, statSync, type Stats } from 'node:fs';
 import { basename } from 'node:path';
 import { isBatch } from '@warpwatch/records';
 import { formatCount } from '@warpwatch/report';
-import { loadExport, plainCause } from '@warpwatch/traces';
+import { cannotWrite, loadExport } from '@warpwatch/traces';
 import { noActivity, openInputs } from '../inputs';
 import { say, UsageError, warn } from '../output';
 import { discardingOnSignal } from '../signals';
@@ -38,7 +38,7 @@ export async function exportTrace(
       return await step();
     } catch (cause) {
       if (cause instanceof UsageError) throw cause;
-      throw new Error(`cannot write ${output}: ${plainCause(cause)}`, { cause });
+      throw cannotWrite(output, cause);
     }
   };
   const { Destination } = await loadExport();

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { plainCause } from '@warpwatch/traces';
+import { cannotRead } from '@warpwatch/traces';
 import {
   type AmdKernel,
   type AmdKernels,
@@ -55,7 +55,7 @@ async function readKernels(path: string): Promise<AmdKernels> {
   try {
     return await readAmdKernelsFile(path);
   } catch (cause) {
-    throw new Error(`cannot read ${path}: ${plainCause(cause)}`, { cause });
+    throw cannotRead(path, cause);
   }
 }
 

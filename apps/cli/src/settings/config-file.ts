@@ -1,6 +1,6 @@
 import { createReadStream } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
-import { plainCause } from '@warpwatch/traces';
+import { cannotRead } from '@warpwatch/traces';
 import { parseDocument } from 'yaml';
 import { UsageError } from '../output';
 import { SETTINGS } from './declared';
@@ -70,7 +70,7 @@ export async function readConfigFile(path: string): Promise<Map<string, string>>
   try {
     bytes = await buffer(createReadStream(path, { end: MAX_CONFIG_BYTES }));
   } catch (cause) {
-    throw new Error(`cannot read ${path}: ${plainCause(cause)}`, { cause });
+    throw cannotRead(path, cause);
   }
   try {
     return parseEntries(bytes);

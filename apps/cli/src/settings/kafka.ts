@@ -2,7 +2,7 @@
 import { isUtf8 } from 'node:buffer';
 import { createPrivateKey, X509Certificate } from 'node:crypto';
 import { closeSync, openSync, readSync } from 'node:fs';
-import { plainCause } from '@warpwatch/traces';
+import { cannotRead } from '@warpwatch/traces';
 import type { KafkaOptions, KafkaReplicaOptions } from '@warpwatch/bus';
 import { UsageError } from '../output';
 import type { Settings } from './declared';
@@ -99,7 +99,7 @@ function readText(path: string): string {
       closeSync(file);
     }
   } catch (cause) {
-    throw new Error(`cannot read ${path}: ${plainCause(cause)}`, { cause });
+    throw cannotRead(path, cause);
   }
   if (sizeBytes > MAX_FILE_BYTES) throw new UsageError(`${path} is over the limit of 1 MiB`);
   const content = bytes.subarray(0, sizeBytes);

@@ -1,12 +1,11 @@
 import { copyFileSync, existsSync, mkdirSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { eventually, FAKE_APP, fakeGpu, fakeKernel } from '@warpwatch/testing';
+import { eventually, FAKE_APP, fakeGpu, fakeKernel, fakeUuid } from '@warpwatch/testing';
 import { listen, MS, scratchFile, startApp } from '../../test/harness';
 import { openTap } from '../tap';
 
 const TICK_NS = 200_000_000n;
-const uuidOf = (byte) => `GPU-${[4, 2, 2, 2, 6].map((n) => `0${byte}`.repeat(n)).join('-')}`;
 
 /** A private copy of the fake library, whose source explains the modes. */
 function fakeLibrary(mode = '', name = 'libnvidia-ml.so.1') {
@@ -38,7 +37,7 @@ function startHolder(agent, lines = [fakeGpu()], env = {}) {
 
 /** The promises of the record model, for one GPU of a process that has exited. */
 function expectSamplesUpToExit(events, byte) {
-  const hold = events.find(({ type, gpu }) => type === 'hold' && gpu.uuid === uuidOf(byte));
+  const hold = events.find(({ type, gpu }) => type === 'hold' && gpu.uuid === fakeUuid(byte));
   const samples = events.filter(({ type, gpu }) => type === 'sample' && gpu === hold.gpu);
   expect(samples[0].atNs).toBeGreaterThanOrEqual(hold.atNs);
   expect(samples.slice(1).map(({ atNs }) => atNs)).toEqual(
@@ -177,7 +176,9 @@ describe('at standby', () => {
     const app = startHolder(agent, ['print up'], withDriver());
     await sampled(agent, 3);
     await finish(agent, app);
-    expect(agent.ofType('hold').map(({ gpu }) => gpu)).toEqual([{ uuid: uuidOf(2), ...described }]);
+    expect(agent.ofType('hold').map(({ gpu }) => gpu)).toEqual([
+      { uuid: fakeUuid(2), ...described },
+    ]);
     expectFakeLoad(agent.ofType('sample'), 2);
   });
 
@@ -186,7 +187,7 @@ describe('at standby', () => {
     const app = startHolder(agent, ['print up'], withDriver('mig'));
     await eventually(() => agent.ofType('hold').length > 0);
     await finish(agent, app);
-    expect(agent.ofType('hold')[0].gpu.uuid).toBe(uuidOf(9).replace('GPU', 'MIG'));
+    expect(agent.ofType('hold')[0].gpu.uuid).toBe(fakeUuid(9).replace('GPU', 'MIG'));
     expect(agent.ofType('sample')).toEqual([]);
   });
 });

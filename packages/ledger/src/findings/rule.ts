@@ -6,13 +6,6 @@ export interface Verdict extends Pick<Finding, 'type' | 'message' | 'evidence' |
   readonly culprit: RankEvidence | null;
 }
 
-export function sumOf(
-  ranks: readonly RankEvidence[],
-  valueOf: (rank: RankEvidence) => number,
-): number {
-  return ranks.reduce((sum, rank) => sum + valueOf(rank), 0);
-}
-
 export function gpuCount(ranks: readonly RankEvidence[]): number {
   return new Set(ranks.map(({ gpuUuid }) => gpuUuid)).size;
 }

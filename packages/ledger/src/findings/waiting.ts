@@ -1,7 +1,8 @@
 // Rules about ranks that wait: for a kernel, for each other, or for the network.
 import { describeKernel } from '@warpwatch/kernels';
+import { sumOf } from '../sum';
 import type { RankEvidence } from './evidence';
-import { only, sumOf, type Verdict } from './rule';
+import { only, type Verdict } from './rule';
 import { counted, lasting, nameOf, percent } from './words';
 
 /** The others must spend this much more of their time in collectives, and twice as much. */

@@ -1,7 +1,8 @@
 // Rules about GPUs that are held and do little.
 import { smWeightedUtilization } from '../sm-weighted';
+import { sumOf } from '../sum';
 import type { RankEvidence } from './evidence';
-import { gpuCount, only, sumOf, type Verdict } from './rule';
+import { gpuCount, only, type Verdict } from './rule';
 import { counted, lasting, percent } from './words';
 
 const MIN_IDLE_SECONDS = 300;

@@ -8,6 +8,7 @@ import {
   STATES,
   TRACED_STATES,
 } from '../states';
+import { sumOf } from '../sum';
 import {
   type Coverage,
   type DeviceFigures,
@@ -28,10 +29,6 @@ export interface Combined extends Report {
   readonly estimated?: boolean;
 }
 
-function sum<T>(items: readonly T[], valueOf: (item: T) => number): number {
-  return items.reduce((total, item) => total + valueOf(item), 0);
-}
-
 function byKey<S extends string>(
   keys: readonly S[],
   valueOf: (key: S) => number,
@@ -46,12 +43,12 @@ function shrink(value: number, from: number, to: number): number {
 
 /** Shrinks whole parts by `to` / `from`. Parts that sum to `from` then sum to exactly `to`. */
 function shrinkParts(parts: readonly number[], from: number, to: number): number[] {
-  const total = sum(parts, (part) => part);
+  const total = sumOf(parts, (part) => part);
   return apportion(shrink(total, from, to), parts);
 }
 
 function addCoverage(parts: readonly Coverage[]): Coverage | undefined {
-  const sums = [sum(parts, (part) => part.tracedNs), sum(parts, (part) => part.pausedNs)];
+  const sums = [sumOf(parts, (part) => part.tracedNs), sumOf(parts, (part) => part.pausedNs)];
   const [tracedNs = 0, pausedNs = 0] = shrinkParts(sums, sums[0]! + sums[1]!, WINDOW_NS);
   return pausedNs > 0 ? { tracedNs, pausedNs } : undefined;
 }
@@ -64,12 +61,12 @@ function addCoverage(parts: readonly Coverage[]): Coverage | undefined {
 export function combine(reports: readonly Report[]): Combined {
   if (reports.length === 1) return reports[0]!;
 
-  const claimed = byKey(STATES, (state) => sum(reports, (report) => report.stateNs[state]));
+  const claimed = byKey(STATES, (state) => sumOf(reports, (report) => report.stateNs[state]));
   const knownNs = reports.length * WINDOW_NS - claimed.unknown;
   const estimated = knownNs > WINDOW_NS;
   const stateNs = estimated ? fit(reports, claimed) : { ...claimed, unknown: WINDOW_NS - knownNs };
 
-  const tracedNs = (ns: typeof claimed): number => sum(TRACED_STATES, (state) => ns[state]);
+  const tracedNs = (ns: typeof claimed): number => sumOf(TRACED_STATES, (state) => ns[state]);
   const smKnown = reports.every((report) => report.smWeightedNs !== null);
   const shrinkSm = (ns: number | null): number | null =>
     smKnown && ns !== null
@@ -85,7 +82,7 @@ export function combine(reports: readonly Report[]): Combined {
   );
   return {
     stateNs,
-    smWeightedNs: shrinkSm(sum(reports, (report) => report.smWeightedNs ?? 0)),
+    smWeightedNs: shrinkSm(sumOf(reports, (report) => report.smWeightedNs ?? 0)),
     shares: shares.map((share, i) => ({
       ...share,
       heldNs: Math.min(share.heldNs, WINDOW_NS),
@@ -105,7 +102,7 @@ export function combine(reports: readonly Report[]): Combined {
 function mergeDevice(reports: readonly Report[], isConflict: boolean): DeviceFigures {
   const merge = (valueOf: (device: DeviceFigures) => number | undefined): number => {
     const values = reports.map(({ device }) => valueOf(device ?? {}) ?? 0);
-    return isConflict ? Math.max(...values) : Math.min(WINDOW_NS, sum(values, Number));
+    return isConflict ? Math.max(...values) : Math.min(WINDOW_NS, sumOf(values, Number));
   };
   return {
     gpm: byKey(['coveredNs', 'smNs', 'tensorNs'], (field) => merge(({ gpm }) => gpm?.[field])),
@@ -115,18 +112,18 @@ function mergeDevice(reports: readonly Report[], isConflict: boolean): DeviceFig
 
 /** For each share, its part of the time that was held but is `unknown`. Holders pay for that too. */
 export function heldUnknownNs({ stateNs, shares }: Report): number[] {
-  const claims = shares.map((s) => Math.max(0, s.heldNs - sum(HELD_STATES, (k) => s.stateNs[k])));
-  return apportion(Math.min(stateNs.unknown, sum(claims, Number)), claims);
+  const claims = shares.map((s) => Math.max(0, s.heldNs - sumOf(HELD_STATES, (k) => s.stateNs[k])));
+  return apportion(Math.min(stateNs.unknown, sumOf(claims, Number)), claims);
 }
 
 function fit(reports: readonly Report[], claimed: Record<State, number>): Record<State, number> {
   const busiestNs = Math.max(
-    ...reports.map((report) => sum(BUSY_STATES, (state) => report.stateNs[state])),
+    ...reports.map((report) => sumOf(BUSY_STATES, (state) => report.stateNs[state])),
   );
   // A paused agent's estimate is of the whole GPU, so it already holds the others' work.
   const sampledIdleNs = Math.max(...reports.map((r) => (r.coverage ? r.stateNs.idle : 0)));
   const parts = TRACED_STATES.map((state) => claimed[state]);
-  const claimedTracedNs = sum(parts, (ns) => ns);
+  const claimedTracedNs = sumOf(parts, (ns) => ns);
   const [compute = 0, communication = 0, transfer = 0] = shrinkParts(
     parts,
     claimedTracedNs,
@@ -152,12 +149,12 @@ function mergeShares(reports: readonly Report[]): JobShare[] {
     const group = groups.get(key)!;
     return {
       ...group[0]!,
-      heldNs: sum(group, (share) => share.heldNs),
-      stateNs: byKey<HeldState>(HELD_STATES, (state) => sum(group, (s) => s.stateNs[state])),
-      smWeightedNs: sum(group, (share) => share.smWeightedNs ?? 0),
-      kernels: sum(group, (share) => share.kernels),
-      collectiveNs: sum(group, (share) => share.collectiveNs ?? 0),
-      inputWaitNs: sum(group, (share) => share.inputWaitNs ?? 0),
+      heldNs: sumOf(group, (share) => share.heldNs),
+      stateNs: byKey<HeldState>(HELD_STATES, (state) => sumOf(group, (s) => s.stateNs[state])),
+      smWeightedNs: sumOf(group, (share) => share.smWeightedNs ?? 0),
+      kernels: sumOf(group, (share) => share.kernels),
+      collectiveNs: sumOf(group, (share) => share.collectiveNs ?? 0),
+      inputWaitNs: sumOf(group, (share) => share.inputWaitNs ?? 0),
       coverage: addCoverage(group.map(shareCoverage)),
     };
   });

@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { snapshot } from '../../test/fleet';
+import { pick, snapshot } from '../../test/fleet';
 import { HELD_STATES, STATES } from '../states';
 import { WINDOW_NS } from '../window';
 import { FleetFold } from './fold';
@@ -10,7 +10,6 @@ import { Sums } from './store/sums';
 const S = 1e9;
 const NOW_MS = 1_001_000_000;
 const sum = (values) => values.reduce((a, b) => a + Number(b), 0);
-const pick = (states, ns) => Object.fromEntries(states.map((state) => [state, ns[state] ?? 0]));
 
 /** The `slot`th window of a GPU that one job holds. What `ns` leaves out is unknown. */
 function windowOf(slot, ns, { job = 'train', rank = 0, ...fields } = {}) {

@@ -1,7 +1,7 @@
 // The bytes of a recording: segments, each a signature and then frames. See docs/formats.md.
 import { crc32, deflateRawSync, inflateRawSync } from 'node:zlib';
 
-export const RECORDING_VERSION = 1;
+const RECORDING_VERSION = 1;
 
 // Like PNG's, it is spoiled by a transfer that changes line endings or the top bit.
 const MAGIC = Buffer.from('\x89WWR\r\n\x1a\n', 'latin1');

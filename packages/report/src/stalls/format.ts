@@ -1,5 +1,13 @@
 import { formatTable, numeric, type TableColumn } from '../terminal/table';
-import { elide, paint, printable, shortenPath, wrap, type TerminalOptions } from '../terminal/text';
+import {
+  elide,
+  notice,
+  paint,
+  printable,
+  shortenPath,
+  wrap,
+  type TerminalOptions,
+} from '../terminal/text';
 import { formatCount, formatPercent } from '../terminal/units';
 import { explainReason } from './reasons';
 import type { StallKernel, StallPlace, StallReport } from './report';
@@ -84,12 +92,6 @@ function placeName({ file, line, offsetBytes }: StallPlace, width: number): stri
   return `${shortenPath(shown(file), width)}:${line}`;
 }
 
-function labelled(label: string, text: string, { color, columns }: TerminalOptions): string[] {
-  return wrap(printable(text), columns - label.length - 1).map(
-    (line, i) => `${i === 0 ? paint(label, 'yellow', color) : ' '.repeat(label.length)} ${line}`,
-  );
-}
-
 function kernelBody({ samples, reasons, places }: StallKernel, options: TerminalOptions): string[] {
   const common = reasons.filter((it) => it.samples >= samples * MIN_SHARE.row);
   const count = Math.min(common.length, SHOWN.reasons);
@@ -118,7 +120,7 @@ function kernelBody({ samples, reasons, places }: StallKernel, options: Terminal
       where,
       options,
     ),
-    ...(advice === undefined ? [] : ['', ...labelled('try:', advice, options)]),
+    ...(advice === undefined ? [] : ['', ...notice('try:', [advice], options)]),
   ];
 }
 
@@ -157,7 +159,7 @@ export function formatStalls(report: StallReport, terminal: TerminalOptions): st
       ),
     ),
     notes.flatMap((note) => wrap(note, columns)).map((line) => paint(line, 'dim', color)),
-    warningsOf(report).flatMap((warning) => labelled('warning:', warning, { color, columns })),
+    warningsOf(report).flatMap((warning) => notice('warning:', [warning], { color, columns })),
   ];
   const texts = sections.filter((lines) => lines.length > 0).map((lines) => lines.join('\n'));
   return `${texts.join('\n\n')}\n`;

@@ -75,3 +75,16 @@ export function section(
     ...body.map((line) => (line === '' ? line : indent + line)),
   ];
 }
+
+/** Paragraphs, wrapped and indented behind one label. */
+export function notice(
+  label: string,
+  texts: string[],
+  { color, columns }: TerminalOptions,
+): string[] {
+  return texts
+    .flatMap((text) => wrap(printable(text), columns - label.length - 1))
+    .map(
+      (line, i) => `${i === 0 ? paint(label, 'yellow', color) : ' '.repeat(label.length)} ${line}`,
+    );
+}

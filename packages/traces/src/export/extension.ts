@@ -1,6 +1,12 @@
 // The top-level key `warpwatch` of an export, which holds what Kineto's keys cannot. Its events are
 // a recording's frame headers, with the trace's own pids as their `process` and `gpu` numbers.
-import { HEADERS, type KernelNote, type Part, type RecordEvent } from '@warpwatch/records';
+import {
+  HEADERS,
+  type KernelNote,
+  type Part,
+  type RecordEvent,
+  shiftEvent,
+} from '@warpwatch/records';
 import * as z from 'zod';
 import type { Lane } from '../importer';
 
@@ -114,10 +120,7 @@ export function readExtension(value: unknown, warn: (message: string) => void): 
 /** Moves an imported event back to its real time, if the export had to move its input. */
 export function restoreTimes(event: RecordEvent): RecordEvent {
   const shiftNs = event.process.part?.shiftNs;
-  if (!shiftNs) return event;
-  if ('baseNs' in event) return { ...event, baseNs: event.baseNs + shiftNs };
-  const atNs = event.atNs + shiftNs;
-  return 'endNs' in event ? { ...event, atNs, endNs: event.endNs + shiftNs } : { ...event, atNs };
+  return shiftNs ? shiftEvent(event, shiftNs) : event;
 }
 
 /** As in `0.5 vgprs,lds`. */

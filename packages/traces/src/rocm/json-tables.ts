@@ -23,7 +23,7 @@ function countOf(value: unknown): number | null {
 }
 
 /** Enters an object, and reads the members that are named here. */
-export function members(choices: Readonly<Record<string, Choice>>): JsonReader {
+function members(choices: Readonly<Record<string, Choice>>): JsonReader {
   return { choose: (key) => (Object.hasOwn(choices, key) ? choices[key]! : null) };
 }
 

@@ -22,7 +22,7 @@ export const KERNEL_CELLS = [
 ] as const;
 
 /** Some rows of one lane. It does not depend on their order. */
-export class Summary {
+class Summary {
   count = 0;
   firstNs = Infinity;
   lastNs = -Infinity;
