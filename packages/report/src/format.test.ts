@@ -3,7 +3,8 @@ import { kernelBatch, testGpu, testProcess, transferBatch } from '@warpwatch/rec
 import fc from 'fast-check';
 import stringWidth from 'string-width';
 import { builderOf, MS, NCCL, rankRun } from '../test/runs';
-import { formatBytes, formatDuration, formatPercent, formatReport, ReportBuilder } from './index';
+import { formatDuration, formatPercent, formatReport, ReportBuilder } from './index';
+import { formatBytes } from './terminal/units';
 
 function reportOn(name: string, job = 'train') {
   const builder = new ReportBuilder();
