@@ -2,15 +2,21 @@
 import type { JobUsage, State } from '@warpwatch/ledger';
 import { formatDuration, paint } from '@warpwatch/report';
 
-type Held = Pick<JobUsage, 'heldNs' | 'utilization' | 'smWeightedUtilization'>;
+interface Held extends Pick<JobUsage, 'heldNs' | 'utilization' | 'smWeightedUtilization'> {
+  readonly stateNs: Readonly<Record<string, string>>;
+}
 
-/** Held time in which the multiprocessors had nothing to do. */
+/** The part of a job's own time in which multiprocessors did nothing. A neighbour's is not its own. */
 export function wastedNs(usage: Held): number {
-  const used = usage.smWeightedUtilization ?? usage.utilization;
-  return used === null ? 0 : Number(usage.heldNs) * Math.max(0, 1 - used);
+  const { utilization, smWeightedUtilization } = usage;
+  const { idle = 0, ...busy } = timeByState(usage);
+  const busyNs = Object.values(busy).reduce((sum, ns) => sum + ns, 0);
+  const fill = utilization ? (smWeightedUtilization ?? utilization) / utilization : 1;
+  return idle + busyNs * (1 - fill);
 }
 
 export function wastedCell(usage: Held, color: boolean): string {
+  if (usage.utilization === null) return '-';
   const wasted = formatDuration(wastedNs(usage));
   return wastedNs(usage) > Number(usage.heldNs) / 2 ? paint(wasted, 'red', color) : wasted;
 }

@@ -1,23 +1,22 @@
-/** With less of the work than this in windows that have a figure, it says too little of the rest. */
-const MIN_WEIGHED_FRACTION = 0.5;
+/** With less of the work than this weighed, its fill says too little of the rest. */
+const MIN_WEIGHED_FRACTION = 0.8;
 
 export interface SmTime {
   readonly smWeightedNs: number;
-  /** `baseNs`, less the busy time of the windows that have no figure. */
-  readonly smKnownNs: number;
   readonly busyNs: number;
-  /** Known time, or a holder's held time. */
-  readonly baseNs: number;
+  /** The part of `busyNs` that has no SM-weighted figure. */
+  readonly unweighedNs: number;
 }
 
 /**
- * Work without a figure is taken to fill the multiprocessors as the rest does. Leaving its windows
- * out would skew the ratio, since they are seldom as busy as the others.
+ * SM-weighted time over busy time, or null if too little of that was weighed. Utilization times
+ * this is the SM-weighted one. Leaving out whole windows would skew it, since those without a
+ * figure are seldom as busy as the others.
  */
-export function smWeightedUtilization(time: SmTime): number | null {
-  const { smWeightedNs, smKnownNs, busyNs, baseNs } = time;
-  if (baseNs === 0) return null;
-  const weighedNs = busyNs - (baseNs - smKnownNs);
+export function smFill({ smWeightedNs, busyNs, unweighedNs }: SmTime): number | null {
+  if (busyNs === 0) return 0;
+  const weighedNs = busyNs - unweighedNs;
   if (weighedNs < MIN_WEIGHED_FRACTION * busyNs) return null;
-  return Math.min(1, (smWeightedNs / baseNs) * (busyNs > 0 ? busyNs / weighedNs : 1));
+  // Jobs that overlap split busy time equally and SM time by their grids, so one can have more.
+  return Math.min(1, smWeightedNs / weighedNs);
 }

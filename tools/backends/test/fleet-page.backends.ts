@@ -139,6 +139,25 @@ test('hostile names stay text, in the page, its link and the command, on a narro
   }
 });
 
+test("a job's figures say what they leave out, and what they estimate", async () => {
+  const windows = windowsOf(
+    { node: 'n0', gpuUuid: 'GPU-0', job: 'train', busy: 0.4, unknown: 0.2 },
+    10,
+  ).map((window, i) => {
+    const smWeightedNs = i > 0 ? 2e9 : null;
+    return {
+      ...window,
+      smWeightedNs,
+      shares: [{ ...window.shares[0], smWeightedNs, heldNs: 1e10 }],
+    };
+  });
+  const { page } = await open(`${(await serve(windows)).url}/#job=train&cluster=east&period=total`);
+  expect((await textsOf(page.locator('.tiles .card'))).slice(1, 3)).toEqual([
+    'Utilization 50.0% leaves out 20.0% unknown',
+    'SM-weighted 25.0% estimated from 90.0% of the work',
+  ]);
+});
+
 test('a uid is called one, and a command wraps between its words', async () => {
   // The job is also the user.
   const { url } = await serve(windowsOf({ node: 'n0', gpuUuid: 'GPU-0', job: '1000' }, 6));

@@ -70,8 +70,8 @@ export function silenceAmong(windows) {
 }
 
 function smOf({ smWeightedNs, stateNs }, overNs) {
-  if (smWeightedNs !== null) return { smWeightedNs, smKnownNs: overNs };
   const { compute, communication, transfer, untraced } = stateNs;
+  if (smWeightedNs !== null) return { smWeightedNs, smKnownNs: overNs - untraced };
   return { smWeightedNs: 0, smKnownNs: overNs - compute - communication - transfer - untraced };
 }
 

@@ -208,7 +208,7 @@ describeWithKafka('the totals are exact', (kafka) => {
   });
 
   // The fixture's totals are the answers of the aggregator of commit 5f9e22b, which had no checkpoints.
-  // Its `smKnownNs` and `smWeightedUtilization` were wrong, so those are worked out from the messages.
+  // Its two utilizations and `smKnownNs` could be wrong, so those are worked out from the messages.
   test.concurrent("for a released topic, and equal the released aggregator's", () =>
     scenario(kafka(), { topic: 'released', partitions: 12 }, async (stage) => {
       const released = JSON.parse(fixture('released-totals.json'));

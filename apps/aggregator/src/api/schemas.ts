@@ -37,9 +37,11 @@ export const USAGE_FIGURES = {
   cost: money.describe('Of all but `unpricedGpuHours`. Null if nothing in it has a price.'),
   idleCost: money,
   unpricedGpuHours: hours.describe('Of a model without a price, or of an unverified job.'),
-  utilization: ratio.describe('Busy time over known time, or for holders over held time.'),
+  utilization: ratio.describe(
+    'Busy time over known time, which for holders is `heldNs` less `unknownNs`.',
+  ),
   smWeightedUtilization: ratio.describe(
-    'Utilization, weighted by the multiprocessors that grids could fill. Null if most of the work has no such figure.',
+    'Utilization, weighted by the multiprocessors that grids could fill. Null if over 20% of the work has no such figure.',
   ),
 };
 
@@ -64,6 +66,7 @@ const USAGE = FIGURES.extend({
 const JOB_USAGE = FIGURES.extend({
   stateNs: nanosecondsIn(HELD_STATES),
   heldNs: NANOSECONDS,
+  unknownNs: NANOSECONDS,
   kernels: count,
 });
 

@@ -14,7 +14,7 @@ export interface RankEvidence {
   readonly tracedNs: number;
   readonly collectiveNs: number;
   readonly inputWaitNs: number;
-  /** These two are as in `SmTime`. */
+  /** Over `smKnownNs` of the held time. The rest is work without a figure. */
   readonly smWeightedNs: number;
   readonly smKnownNs: number;
   /** The whole GPU's, from GPM, as if all of it fell in the held time. From 0 to 1. */

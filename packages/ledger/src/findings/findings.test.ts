@@ -19,7 +19,7 @@ function rank(index, { compute = 0, communication = 0, untraced = 0, ...rest } =
     collectiveNs: collective * S,
     inputWaitNs: inputWait * S,
     smWeightedNs: sm * S,
-    smKnownNs: untraced > 0 ? 0 : 60 * S,
+    smKnownNs: (60 - untraced) * S,
     smActivity: null,
     idleSeconds: 0,
     lastEndSeconds: 1000,
@@ -42,6 +42,11 @@ test.each([
   ],
   ['launch gaps without input waits', [rank(0, { compute: 6, sm: 0.3 })]],
   ['one burst with a wait in it', [rank(0, { compute: 30, traced: 0.25, inputWait: 0.2 })]],
+  ['waits that only its bursts show', [rank(0, { compute: 58, traced: 3, inputWait: 2 })]],
+  [
+    'a spin, and then untraced work',
+    [rank(0, { compute: 30, sm: 0.3, untraced: 30, smActivity: 0.48 })],
+  ],
   ['busy and untraced, with no GPM', [rank(0, { untraced: 60, traced: 0 })]],
   ['busy and untraced, on full SMs', [rank(0, { untraced: 60, traced: 0, smActivity: 0.9 })]],
   [

@@ -1,5 +1,4 @@
 // Rules about GPUs that are held and do little.
-import { smWeightedUtilization } from '../sm-weighted';
 import { sumOf } from '../sum';
 import type { RankEvidence } from './evidence';
 import { gpuCount, only, type Verdict } from './rule';
@@ -33,9 +32,10 @@ export function findIdle(ranks: readonly RankEvidence[]): Verdict | null {
 
 export function findStarved(ranks: readonly RankEvidence[]): Verdict | null {
   const tracedNs = sumOf(ranks, (rank) => rank.tracedNs);
-  const inputWaitFraction = sumOf(ranks, (rank) => rank.inputWaitNs) / tracedNs;
-  if (!(inputWaitFraction >= MIN_INPUT_WAIT)) return null;
   const idleFraction = sumOf(ranks, (r) => r.stateNs.idle) / sumOf(ranks, (r) => r.heldNs);
+  // A sampled job may wait in its bursts, and be busy between them.
+  const inputWaitFraction = Math.min(idleFraction, sumOf(ranks, (r) => r.inputWaitNs) / tracedNs);
+  if (!(inputWaitFraction >= MIN_INPUT_WAIT)) return null;
   return {
     type: 'starved',
     culprit: only(ranks),
@@ -48,10 +48,10 @@ export function findStarved(ranks: readonly RankEvidence[]): Verdict | null {
 
 /** The part of the SMs in use while it is busy. Both sources can only overstate it. */
 function fillOf({ heldNs, stateNs, smWeightedNs, smKnownNs, smActivity }: RankEvidence): number {
-  const kernelNs = stateNs.compute + stateNs.untraced + stateNs.communication;
-  const busyNs = kernelNs + stateNs.transfer;
-  const byGrids = smWeightedUtilization({ smWeightedNs, smKnownNs, busyNs, baseNs: heldNs });
-  return Math.min(byGrids ?? Infinity, smActivity ?? Infinity) / (kernelNs / heldNs);
+  const kernelFraction = (stateNs.compute + stateNs.untraced + stateNs.communication) / heldNs;
+  // Work without a figure may have filled the GPU.
+  const byGrids = (smWeightedNs + heldNs - smKnownNs) / heldNs;
+  return Math.min(byGrids, smActivity ?? Infinity) / kernelFraction;
 }
 
 export function findHollow(ranks: readonly RankEvidence[]): Verdict | null {

@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { pick, snapshot } from '../../test/fleet';
+import { indexOf, pick, snapshot } from '../../test/fleet';
 import { HELD_STATES, STATES } from '../states';
 import { WINDOW_NS } from '../window';
 import { FleetFold } from './fold';
@@ -139,14 +139,33 @@ describe('SM-weighted utilization, where some windows have no figure', () => {
     expect(ratiosOf(windows)).toEqual([null, null]);
   });
 
+  test('is null for an untraced job beside a traced one, and never above utilization', () => {
+    const shareOf = (job, ns, smWeightedNs) => ({
+      ...windowOf(0, ns, { job, smWeightedNs }).shares[0],
+      heldNs: WINDOW_NS,
+    });
+    const shares = [
+      shareOf('big', { compute: 4.8 * S }, 9 * S),
+      shareOf('small', { compute: 4.8 * S }, 0.1 * S),
+      shareOf('untraced', { untraced: 0.4 * S }, 0),
+    ];
+    const ns = { compute: 9.6 * S, untraced: 0.4 * S };
+    const { jobs } = fold([windowOf(0, ns, { shares, smWeightedNs: 9.1 * S })]);
+    expect(jobs.map(({ total }) => total.smWeightedUtilization)).toEqual([
+      0.48,
+      expect.closeTo(0.01, 9),
+      null,
+    ]);
+  });
+
   test('is 0 if nothing ran', () => {
     expect(ratiosOf([blind(0, { idle: 10 * S })])).toEqual([0, 0]);
   });
 
-  test('is the truth if all work fills alike and half of it is traced, else null', () => {
+  test('is the truth if all work fills alike and 80% of it is traced, else null', () => {
     const window = fc.record({
       busySeconds: fc.integer({ min: 0, max: 10 }),
-      isTraced: fc.boolean(),
+      isTraced: fc.nat(5).map(Boolean),
     });
     const property = fc.property(fc.array(window, { minLength: 1 }), (given) => {
       const windows = given.map(({ busySeconds, isTraced }, slot) => {
@@ -156,7 +175,7 @@ describe('SM-weighted utilization, where some windows have no figure', () => {
           : blind(slot, { untraced: busyNs, idle });
       });
       const busyOf = (some) => sum(some.map(({ busySeconds }) => busySeconds));
-      const isEnough = 2 * busyOf(given.filter(({ isTraced }) => isTraced)) >= busyOf(given);
+      const isEnough = 5 * busyOf(given.filter(({ isTraced }) => isTraced)) >= 4 * busyOf(given);
       const truth = isEnough ? expect.closeTo(busyOf(given) / 4 / (10 * given.length), 9) : null;
       expect(ratiosOf(windows)).toEqual([truth, truth]);
     });
@@ -164,10 +183,50 @@ describe('SM-weighted utilization, where some windows have no figure', () => {
   });
 });
 
+test("a holder's unknown time is not idle: it is on neither side of its ratios", () => {
+  const heldBy = (jobs, ns, gpuUuid) => {
+    const { shares, ...window } = windowOf(0, ns, { gpuUuid });
+    const share = {
+      rank: 0,
+      stateNs: pick(HELD_STATES, {}),
+      smWeightedNs: 0,
+      kernels: 0,
+      ...shares[0],
+    };
+    return { ...window, shares: jobs.map((job) => ({ ...share, job, heldNs: WINDOW_NS })) };
+  };
+  const windows = [
+    heldBy(['a-unseen'], {}, 'g0'),
+    heldBy(['b-steady'], { compute: 8 * S, idle: 2 * S }, 'g1'),
+    heldBy(['c-gap'], { compute: 5 * S }, 'g2'),
+    heldBy(['d-shared', 'e-shared'], {}, 'g3'),
+  ];
+  const figures = fold(windows).jobs.map(({ total }) => [
+    total.utilization,
+    total.smWeightedUtilization,
+    total.unknownNs / S,
+  ]);
+  expect(figures).toEqual([
+    [null, null, 10],
+    [0.8, 0.8, 0],
+    [1, 1, 5],
+    [null, null, 5],
+    [null, null, 5],
+  ]);
+
+  const fleet = new FleetFold();
+  for (const window of windows) fleet.add(window, NOW_MS);
+  for (const period of ['recent', 'total']) {
+    const query = { sort: { by: 'utilization', period }, offset: 0, limit: 2 };
+    const { items } = indexOf([fleet]).list('job', query, NOW_MS);
+    expect(items.map(({ job }) => job)).toEqual(['c-gap', 'b-steady']);
+  }
+});
+
 test('ratios leave out what is not known, and are null when nothing is', () => {
   const { fleet, jobs } = fold([
-    windowOf(0, { compute: 2 * S, idle: 2 * S, free: 4 * S }, { smWeightedNs: S }),
-    windowOf(1, { transfer: S, untraced: S }, { smWeightedNs: null }),
+    windowOf(0, { compute: 3.5 * S, idle: 2 * S, free: 4 * S }, { smWeightedNs: 1.75 * S }),
+    windowOf(1, { transfer: S / 4, untraced: S / 4 }, { smWeightedNs: null }),
   ]);
   expect(fleet.total).toMatchObject({ utilization: 0.4, smWeightedUtilization: 0.2 });
   expect(jobs[0].total).toMatchObject({ utilization: 4 / 6, smWeightedUtilization: 2 / 6 });

@@ -86,7 +86,7 @@ function fillShared(
   part[SM_WEIGHTED] = smWeightedNs ?? 0;
   // Even without a figure, time in which nothing ran is known to have used no multiprocessor.
   const busyNs = part[0] + part[1] + part[2] + part[3];
-  part[SM_KNOWN] = smWeightedNs === null ? baseNs - busyNs : baseNs;
+  part[SM_KNOWN] = baseNs - (smWeightedNs === null ? busyNs : stateNs.untraced);
   part[ESTIMATED] = isEstimated ? baseNs : 0;
 }
 

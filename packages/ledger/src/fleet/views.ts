@@ -8,7 +8,7 @@ export interface Figures<S extends State> {
   readonly stateNs: Readonly<Record<S, string>>;
   readonly busyNs: string;
   readonly smWeightedNs: string;
-  /** The known or held time, less the busy time of the windows that have no SM-weighted figure. */
+  /** The known or held time, less the busy time that has no SM-weighted figure. */
   readonly smKnownNs: string;
   /** The time whose reports conflicted, and were scaled to fit. */
   readonly estimatedNs: string;
@@ -38,9 +38,11 @@ export interface Usage extends Figures<State> {
   readonly tensorActivity: number | null;
 }
 
-/** A job's share of GPUs' time. Its utilization is over `heldNs`. */
+/** A job's share of GPUs' time. Its utilization is over `heldNs` less `unknownNs`. */
 export interface JobUsage extends Figures<HeldState> {
   readonly heldNs: string;
+  /** Its part of the time that was held, but is `unknown`. */
+  readonly unknownNs: string;
   readonly kernels: number;
 }
 

@@ -65,7 +65,7 @@ function level(prefix: string, whose: string, base: string, attributes: Attribut
     smWeightedUtilization: gauge({
       name: `${prefix}.sm_weighted_utilization`,
       unit: '1',
-      description: `${whose} SM-weighted time over its ${base} time, in the last minute.`,
+      description: `${whose} utilization, weighted by grid size. Absent unless 80% of work is traced.`,
       attributes,
     }),
     coverage: gauge({
@@ -80,7 +80,7 @@ function level(prefix: string, whose: string, base: string, attributes: Attribut
 }
 
 function holders(name: string, whose: string, attributes: AttributeSet): FleetLevel {
-  return level(`warpwatch.fleet.${name}`, whose, 'held', attributes);
+  return level(`warpwatch.fleet.${name}`, whose, 'known held', attributes);
 }
 
 function devices(prefix: string, whose: string, attributes: AttributeSet): FleetLevel {

@@ -5,8 +5,13 @@ export type Condition = 'working' | 'idle' | 'stuck' | 'free' | 'unknown' | 'sta
 
 export interface Usage {
   readonly stateNs: Readonly<Partial<Record<string, string>>>;
-  /** Only holders have it. */
+  readonly busyNs: string;
+  readonly smKnownNs: string;
+  /** Only GPUs have it. */
+  readonly knownNs?: string;
+  /** Only holders have these. */
   readonly heldNs?: string;
+  readonly unknownNs?: string;
   readonly kernels?: number;
   readonly utilization: number | null;
   readonly smWeightedUtilization: number | null;

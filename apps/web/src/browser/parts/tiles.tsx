@@ -2,6 +2,8 @@ import type { VNode } from 'preact';
 import type { Period, Usage } from '../data/answers';
 import { gpuTime, idleCost, idleTime, joined, percent, periodText } from '../words';
 
+const MIN_NOTED_FRACTION = 0.01;
+
 interface TileProps {
   readonly label: string;
   readonly value: string;
@@ -20,13 +22,23 @@ function Tile({ label, value, note, isWaste }: TileProps): VNode {
 }
 
 /** What makes the utilization less than a plain measurement. */
-function doubtsOf({ stateNs, coverage, estimatedNs }: Usage): string {
-  const allNs = Object.values(stateNs).reduce((sum, ns) => sum + Number(ns), 0);
-  const unknownNs = Number(stateNs['unknown'] ?? 0);
+function doubtsOf({ stateNs, coverage, estimatedNs, ...holder }: Usage): string {
+  const allNs = Number(
+    holder.heldNs ?? Object.values(stateNs).reduce((sum, ns) => sum + Number(ns), 0),
+  );
+  const unknownNs = Number(holder.unknownNs ?? stateNs['unknown'] ?? 0);
   return joined(
     unknownNs > 0 && `leaves out ${percent(unknownNs / allNs)} unknown`,
     ((coverage ?? 1) < 1 || estimatedNs !== '0') && 'partly estimated',
   );
+}
+
+function smNoteOf({ smWeightedUtilization, busyNs, smKnownNs, heldNs, knownNs }: Usage): string {
+  if (smWeightedUtilization === null) return 'needs 80% of the work traced';
+  const unweighed = (Number(heldNs ?? knownNs) - Number(smKnownNs)) / Number(busyNs);
+  return unweighed >= MIN_NOTED_FRACTION
+    ? `estimated from ${percent(1 - unweighed)} of the work`
+    : 'by what the grids could fill';
 }
 
 interface TilesProps {
@@ -50,13 +62,7 @@ export function Tiles({ first, usage, period, currency }: TilesProps): VNode {
         value={percent(utilization)}
         note={isKnown ? doubtsOf(usage) || `busy time ${when}` : noData}
       />
-      <Tile
-        label="SM-weighted"
-        value={percent(smWeightedUtilization)}
-        note={
-          smWeightedUtilization === null ? 'needs most work traced' : 'by what the grids could fill'
-        }
-      />
+      <Tile label="SM-weighted" value={percent(smWeightedUtilization)} note={smNoteOf(usage)} />
       <Tile
         label="Idle GPU time"
         value={idleTime(usage)}

@@ -132,9 +132,10 @@ describe('cost', () => {
     );
     const { fleet, jobs } = snapshot([foldOf([at(0, { compute: 7 * S }, { shares })])], ms(1));
     expect(jobs.map(({ total, ranks }) => [total.utilization, ranks[0].owner.pod])).toEqual([
-      [0.1, 'p1'],
-      [0.2, 'p2'],
-      [0.4, 'p4'],
+      // They split the 3 s that are unknown by the 9, 8 and 6 s that each has no state for.
+      [expect.closeTo(1 / (10 - (3 * 9) / 23), 9), 'p1'],
+      [expect.closeTo(2 / (10 - (3 * 8) / 23), 9), 'p2'],
+      [expect.closeTo(4 / (10 - (3 * 6) / 23), 9), 'p4'],
     ]);
     expect(seconds(jobs.reduce((sum, { total }) => sum + total.gpuHours, 0))).toBe(10);
     expect(fleet.total.smActivity).toBeNull();

@@ -34,25 +34,24 @@ function sumSince(
 
 /** For each row, its figure and what that is over. It goes in the order of memory, unlike groups. */
 function score(sheet: Sheet, shape: Shape, { by, period }: Sort, nowMs: number): Float64Array {
-  const { all, base } = isShare(shape) ? OF_SHARES : OF_GPUS;
+  const { all, base, blind } = isShare(shape) ? OF_SHARES : OF_GPUS;
   const columns = { gpuHours: all, idleGpuHours: [IDLE], utilization: BUSY }[by];
   const isRatio = by === 'utilization';
   const slot = startOf(period, sheet, nowMs);
   const { members, recents, recentColumns, book } = sheet;
   const before = slot > 0 ? book.before(slot) : null;
+  const sumOf = (row: number, terms: number[]): number =>
+    period === 'recent'
+      ? sumAt(recents, row * recentColumns, terms)
+      : sumSince(book.totals, before, row, terms);
   const scores = new Float64Array(2 * members.length);
   for (let row = 0; row < members.length; row++) {
     const member = members[row];
     if (!member) continue;
     const weight = isRatio && shape.isGpu ? 1 : member.fraction;
-    if (period === 'recent') {
-      if (!member.isLive(nowMs)) continue;
-      scores[2 * row] = weight * sumAt(recents, row * recentColumns, columns);
-      if (isRatio) scores[2 * row + 1] = weight * sumAt(recents, row * recentColumns, base);
-    } else if (isInTotals(member, shape)) {
-      scores[2 * row] = weight * sumSince(book.totals, before, row, columns);
-      if (isRatio) scores[2 * row + 1] = weight * sumSince(book.totals, before, row, base);
-    }
+    if (period === 'recent' ? !member.isLive(nowMs) : !isInTotals(member, shape)) continue;
+    scores[2 * row] = weight * sumOf(row, columns);
+    if (isRatio) scores[2 * row + 1] = weight * (sumOf(row, base) - sumOf(row, blind));
   }
   return scores;
 }

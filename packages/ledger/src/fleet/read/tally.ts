@@ -1,8 +1,8 @@
-import { smWeightedUtilization } from '../../sm-weighted';
+import { smFill } from '../../sm-weighted';
 import { BUSY_STATES, HELD_STATES, type State, STATES } from '../../states';
 import { ESTIMATED, GPM_COVERED, GPM_SM, GPM_TENSOR, GPU_COLUMNS, HELD, IDLE } from '../part';
 import { KERNELS, newPart, type Part, PAUSED, SILENT, SM_KNOWN } from '../part';
-import { SM_WEIGHTED, TRACED, UNKNOWN } from '../part';
+import { HELD_UNKNOWN, SM_WEIGHTED, TRACED, UNKNOWN } from '../part';
 import { CARRY, type Sums } from '../store/sums';
 import type { Figures, JobUsage, Usage } from '../views';
 
@@ -10,10 +10,14 @@ const HOUR_NS = 3600e9;
 
 const upTo = (end: number): number[] => Array.from({ length: end }, (_, column) => column);
 
-/** The columns that make up a figure. `all` is what is paid for, and `base` what utilization is over. */
+/** The columns that make up a figure. `all` is paid for, and utilization is over `base` less `blind`. */
 export const BUSY = upTo(BUSY_STATES.length);
-export const OF_GPUS = { all: [...upTo(STATES.length), SILENT], base: upTo(UNKNOWN) };
-export const OF_SHARES = { all: upTo(HELD), base: [HELD] };
+export const OF_GPUS = {
+  all: [...upTo(STATES.length), SILENT],
+  base: upTo(UNKNOWN),
+  blind: upTo(0),
+};
+export const OF_SHARES = { all: upTo(HELD), base: [HELD], blind: [HELD_UNKNOWN] };
 
 interface Bill {
   readonly price: number | null;
@@ -95,7 +99,11 @@ export class Tally {
   }
 
   jobUsage(): JobUsage {
-    const own = { heldNs: String(this.exact(HELD)), kernels: Number(this.exact(KERNELS)) };
+    const own = {
+      heldNs: String(this.exact(HELD)),
+      unknownNs: String(this.exact(HELD_UNKNOWN)),
+      kernels: Number(this.exact(KERNELS)),
+    };
     return Object.assign(this.figures(HELD_STATES), own);
   }
 
@@ -133,18 +141,22 @@ export class Tally {
     const busyNs = this.sum(BUSY);
     const baseNs = this.sum(this.columns.base);
     const [smWeightedNs, smKnownNs] = [this.exact(SM_WEIGHTED), this.exact(SM_KNOWN)];
+    const blindNs = this.sum(this.columns.blind);
+    // Holders split unknown time, so one that shares a GPU has some base left though nothing was seen.
+    const isUnseen = blindNs > 0n && busyNs + this.exact(IDLE) === 0n;
+    const utilization = isUnseen ? null : ratio(busyNs, baseNs - blindNs);
+    const fill = smFill({
+      smWeightedNs: Number(smWeightedNs),
+      busyNs: Number(busyNs),
+      unweighedNs: Number(baseNs - smKnownNs),
+    });
     const bills = this.bills.sort((a, b) => (a.price ?? -1) - (b.price ?? -1));
     const hours = (valueOf: (bill: Bill) => number): number =>
       bills.reduce((total, bill) => total + valueOf(bill), 0) / HOUR_NS;
     const isPriced = bills.some(({ price }) => price !== null);
     return {
-      utilization: ratio(busyNs, baseNs),
-      smWeightedUtilization: smWeightedUtilization({
-        smWeightedNs: Number(smWeightedNs),
-        smKnownNs: Number(smKnownNs),
-        busyNs: Number(busyNs),
-        baseNs: Number(baseNs),
-      }),
+      utilization,
+      smWeightedUtilization: utilization === null || fill === null ? null : utilization * fill,
       coverage: ratio(this.exact(TRACED), this.sum([TRACED, PAUSED])),
       idleGpuSeconds: Number(this.exact(IDLE)) / 1e9,
       gpuHours: hours(({ allNs }) => allNs),
