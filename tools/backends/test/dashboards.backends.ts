@@ -13,6 +13,8 @@ const LAP_SECONDS = 4;
 const CHOSEN = {
   fleet: { cluster: ALL },
   job: { cluster: CLUSTER, job: TRAINING },
+  // The chosen job has no such figure: its hung kernel, whose grid is not known, is half its work.
+  'job/SM-weighted': { cluster: 'replay', job: 'graph-decoding' },
   node: { cluster: CLUSTER, node: NODE, gpu: [fakeUuid(1), fakeUuid(2)] },
 };
 
@@ -69,7 +71,12 @@ async function wrongAnswers(prometheus, time, before, now) {
   const report = (name, found, expected) => wrong.push(JSON.stringify({ name, expected, found }));
   for (const query of QUERIES) {
     const { name, expr, board, range, unit } = query;
-    const found = await ask(prometheus, time, shortened(expr, CHOSEN[board]), range);
+    const found = await ask(
+      prometheus,
+      time,
+      shortened(expr, CHOSEN[name] ?? CHOSEN[board]),
+      range,
+    );
     const isRight = found.length > 0 && fits(found, unit, panels[name]);
     if (!isRight || strayLabels(query, found).length > 0) report(name, found, panels[name]);
   }
@@ -118,6 +125,10 @@ async function expectEveryJobOpens(prometheus, time, { jobs }) {
     expect(found['job/Utilization'].map(({ value }) => value)).toEqual([
       expect.closeTo(recent.utilization),
     ]);
+    const weighted = recent.smWeightedUtilization;
+    expect(found['job/SM-weighted'].map(({ value }) => value)).toEqual(
+      weighted === null ? [] : [expect.closeTo(weighted)],
+    );
     const shares = found['job/Kernels/Share of kernel time'].map(({ value }) => value);
     expect(shares.reduce((sum, it) => sum + it, 0)).toBeCloseTo(job === HOSTILE_JOB ? 0 : 1);
   }

@@ -98,7 +98,9 @@ function jobAnswers(before, now) {
   return {
     'job/GPUs held': one(3),
     'job/Utilization': one(job.recent.utilization),
-    'job/SM-weighted': one(job.recent.smWeightedUtilization),
+    'job/SM-weighted': one(
+      now.jobs.find((it) => it.job === 'graph-decoding').recent.smWeightedUtilization,
+    ),
     'job/Idle GPU-hours': one((gpus(['idle']) * WINDOW_SECONDS) / 3600),
     'job/Tracing coverage': one(job.recent.coverage),
     'job/Stuck streams': one(1),

@@ -64,7 +64,8 @@ export const JOB = board({
       }),
       stat({
         title: 'SM-weighted',
-        description: 'Utilization, weighted by the multiprocessors that its grids could fill.',
+        description:
+          'Utilization, weighted by the multiprocessors that its grids could fill. It needs 80% of the work traced.',
         width: 4,
         query: once(job.smWeightedUtilization, HERE),
         unit: 'percentunit',
