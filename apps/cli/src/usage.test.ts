@@ -5,6 +5,7 @@ const S = 1e9;
 /** A job that held a GPU for a minute. */
 const usage = (seconds, utilization, smWeightedUtilization) => ({
   heldNs: String(60 * S),
+  busyNs: String((seconds.compute ?? seconds.untraced ?? 0) * S),
   stateNs: Object.fromEntries(Object.entries(seconds).map(([state, s]) => [state, String(s * S)])),
   utilization,
   smWeightedUtilization,

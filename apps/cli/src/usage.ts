@@ -2,17 +2,17 @@
 import type { JobUsage, State } from '@warpwatch/ledger';
 import { formatDuration, paint } from '@warpwatch/report';
 
-interface Held extends Pick<JobUsage, 'heldNs' | 'utilization' | 'smWeightedUtilization'> {
+interface Held extends Pick<
+  JobUsage,
+  'heldNs' | 'busyNs' | 'utilization' | 'smWeightedUtilization'
+> {
   readonly stateNs: Readonly<Record<string, string>>;
 }
 
 /** The part of a job's own time in which multiprocessors did nothing. A neighbour's is not its own. */
-export function wastedNs(usage: Held): number {
-  const { utilization, smWeightedUtilization } = usage;
-  const { idle = 0, ...busy } = timeByState(usage);
-  const busyNs = Object.values(busy).reduce((sum, ns) => sum + ns, 0);
+export function wastedNs({ stateNs, busyNs, utilization, smWeightedUtilization }: Held): number {
   const fill = utilization ? (smWeightedUtilization ?? utilization) / utilization : 1;
-  return idle + busyNs * (1 - fill);
+  return Number(stateNs['idle'] ?? 0) + Number(busyNs) * (1 - fill);
 }
 
 export function wastedCell(usage: Held, color: boolean): string {

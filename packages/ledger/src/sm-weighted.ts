@@ -1,7 +1,7 @@
 /** With less of the work than this weighed, its fill says too little of the rest. */
 const MIN_WEIGHED_FRACTION = 0.8;
 
-export interface SmTime {
+interface SmTime {
   readonly smWeightedNs: number;
   readonly busyNs: number;
   /** The part of `busyNs` that has no SM-weighted figure. */

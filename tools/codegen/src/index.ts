@@ -1,1 +1,2 @@
+export { COMMAND } from './banner';
 export { runGenerator } from './generator';

@@ -1,7 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { COMMAND_SETTINGS, SETTINGS, variableOf, type SettingName } from '@warpwatch/cli';
-import { code, COMMAND, table } from './markdown';
+import { COMMAND } from '@warpwatch/codegen';
+import { code, table } from './markdown';
 
 /** The page that says more about a setting: the first whose pattern matches its name. */
 const PAGES: readonly [RegExp, string][] = [

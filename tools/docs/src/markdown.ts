@@ -1,5 +1,3 @@
-export const COMMAND = 'npm run codegen';
-
 export const code = (text: string | number): string => `\`${text}\``;
 
 export function table(header: readonly string[], rows: readonly (readonly string[])[]): string {

@@ -13,7 +13,8 @@ import {
   type Attribute,
   type Metric,
 } from '@warpwatch/telemetry';
-import { code, COMMAND, table } from './markdown';
+import { COMMAND } from '@warpwatch/codegen';
+import { code, table } from './markdown';
 
 function meaningOf({ description, values }: Attribute): string {
   return values ? `${description} One of ${values.map(code).join(', ')}.` : description;

@@ -1,6 +1,6 @@
 import { createReadStream } from 'node:fs';
 import { text } from 'node:stream/consumers';
-import { plainCause } from '@warpwatch/traces';
+import { cannotRead } from '@warpwatch/traces';
 import { UsageError } from '../output';
 import type { Settings } from './declared';
 
@@ -26,7 +26,7 @@ async function readFrom(
   if (variable) throw new UsageError(`give either a token file or ${name}, not both`);
   const contents = await text(createReadStream(path, { end: MAX_LENGTH })).catch(
     (cause: unknown) => {
-      throw new Error(`cannot read the token file ${path}: ${plainCause(cause)}`, { cause });
+      throw cannotRead(`the token file ${path}`, cause);
     },
   );
   return checked(contents, path);

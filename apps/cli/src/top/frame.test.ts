@@ -8,6 +8,7 @@ import { takeSnapshot } from './snapshot';
 const usage = (gpuHours, idleGpuHours) => ({
   stateNs: {},
   heldNs: '0',
+  busyNs: '0',
   utilization: gpuHours ? 1 - idleGpuHours / gpuHours : null,
   smWeightedUtilization: null,
   idleGpuSeconds: idleGpuHours * 3600,

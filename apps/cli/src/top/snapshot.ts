@@ -18,7 +18,7 @@ const USAGE = z.looseObject({
   smWeightedUtilization: ratio,
   idleGpuSeconds: z.number(),
 });
-const HELD = USAGE.extend({ heldNs: nanoseconds, idleGpuHours: z.number() });
+const HELD = USAGE.extend({ heldNs: nanoseconds, busyNs: nanoseconds, idleGpuHours: z.number() });
 const ITEM = z.looseObject({ cluster: z.string(), stale: z.boolean() });
 const place = { node: z.string(), gpuUuid: z.string() };
 

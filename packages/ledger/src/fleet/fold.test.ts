@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { indexOf, pick, snapshot } from '../../test/fleet';
+import { indexOf, pick, shareOf, snapshot } from '../../test/fleet';
 import { HELD_STATES, STATES } from '../states';
 import { WINDOW_NS } from '../window';
 import { FleetFold } from './fold';
@@ -140,14 +140,11 @@ describe('SM-weighted utilization, where some windows have no figure', () => {
   });
 
   test('is null for an untraced job beside a traced one, and never above utilization', () => {
-    const shareOf = (job, ns, smWeightedNs) => ({
-      ...windowOf(0, ns, { job, smWeightedNs }).shares[0],
-      heldNs: WINDOW_NS,
-    });
+    const heldNs = WINDOW_NS;
     const shares = [
-      shareOf('big', { compute: 4.8 * S }, 9 * S),
-      shareOf('small', { compute: 4.8 * S }, 0.1 * S),
-      shareOf('untraced', { untraced: 0.4 * S }, 0),
+      shareOf('big', { compute: 4.8 * S }, { heldNs, smWeightedNs: 9 * S }),
+      shareOf('small', { compute: 4.8 * S }, { heldNs, smWeightedNs: 0.1 * S }),
+      shareOf('untraced', { untraced: 0.4 * S }, { heldNs, smWeightedNs: 0 }),
     ];
     const ns = { compute: 9.6 * S, untraced: 0.4 * S };
     const { jobs } = fold([windowOf(0, ns, { shares, smWeightedNs: 9.1 * S })]);
@@ -185,15 +182,8 @@ describe('SM-weighted utilization, where some windows have no figure', () => {
 
 test("a holder's unknown time is not idle: it is on neither side of its ratios", () => {
   const heldBy = (jobs, ns, gpuUuid) => {
-    const { shares, ...window } = windowOf(0, ns, { gpuUuid });
-    const share = {
-      rank: 0,
-      stateNs: pick(HELD_STATES, {}),
-      smWeightedNs: 0,
-      kernels: 0,
-      ...shares[0],
-    };
-    return { ...window, shares: jobs.map((job) => ({ ...share, job, heldNs: WINDOW_NS })) };
+    const fields = { heldNs: WINDOW_NS, smWeightedNs: ns.compute ?? 0 };
+    return windowOf(0, ns, { gpuUuid, shares: jobs.map((job) => shareOf(job, ns, fields)) });
   };
   const windows = [
     heldBy(['a-unseen'], {}, 'g0'),

@@ -65,7 +65,7 @@ function level(prefix: string, whose: string, base: string, attributes: Attribut
     smWeightedUtilization: gauge({
       name: `${prefix}.sm_weighted_utilization`,
       unit: '1',
-      description: `${whose} utilization, weighted by grid size. Absent unless 80% of work is traced.`,
+      description: `${whose} utilization in the last minute, weighted by grid size. Absent unless 80% of work is traced.`,
       attributes,
     }),
     coverage: gauge({

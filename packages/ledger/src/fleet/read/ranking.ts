@@ -40,7 +40,7 @@ function score(sheet: Sheet, shape: Shape, { by, period }: Sort, nowMs: number):
   const slot = startOf(period, sheet, nowMs);
   const { members, recents, recentColumns, book } = sheet;
   const before = slot > 0 ? book.before(slot) : null;
-  const sumOf = (row: number, terms: number[]): number =>
+  const sumInPeriod = (row: number, terms: number[]): number =>
     period === 'recent'
       ? sumAt(recents, row * recentColumns, terms)
       : sumSince(book.totals, before, row, terms);
@@ -50,8 +50,8 @@ function score(sheet: Sheet, shape: Shape, { by, period }: Sort, nowMs: number):
     if (!member) continue;
     const weight = isRatio && shape.isGpu ? 1 : member.fraction;
     if (period === 'recent' ? !member.isLive(nowMs) : !isInTotals(member, shape)) continue;
-    scores[2 * row] = weight * sumOf(row, columns);
-    if (isRatio) scores[2 * row + 1] = weight * (sumOf(row, base) - sumOf(row, blind));
+    scores[2 * row] = weight * sumInPeriod(row, columns);
+    if (isRatio) scores[2 * row + 1] = weight * (sumInPeriod(row, base) - sumInPeriod(row, blind));
   }
   return scores;
 }
