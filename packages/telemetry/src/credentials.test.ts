@@ -1,15 +1,16 @@
 import { eventually, scratchPaths } from '@warpwatch/testing';
 import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
+import nodeTls from 'node:tls';
 import { backend, balanceOf, spans, start, warnings } from '../test/harness';
 
 const scratch = scratchPaths(afterAll);
 
-function certificate(name, issuer) {
+function certificate(name, issuer, address = '127.0.0.1') {
   const [cert, key] = [scratch(`${name}.crt`), scratch(`${name}.key`)];
   const request = 'req -x509 -nodes -days 2 -newkey ec -pkeyopt ec_paramgen_curve:P-256'.split(' ');
   const signed = issuer ? ['-CA', issuer.cert, '-CAkey', issuer.key] : [];
-  const names = ['-subj', `/CN=${name}`, '-addext', 'subjectAltName=IP:127.0.0.1'];
+  const names = ['-subj', `/CN=${name}`, '-addext', `subjectAltName=IP:${address}`];
   execFileSync('openssl', [...request, ...signed, ...names, '-out', cert, '-keyout', key], {
     stdio: 'pipe',
   });
@@ -19,9 +20,11 @@ function certificate(name, issuer) {
 const authority = certificate('authority');
 const server = certificate('server', authority);
 const client = certificate('client', authority);
+const elsewhere = certificate('elsewhere', authority, '127.0.0.2');
 const stranger = certificate('stranger');
 
 const TLS = { cert: readFileSync(server.cert), key: readFileSync(server.key) };
+const MISPLACED = { cert: readFileSync(elsewhere.cert), key: readFileSync(elsewhere.key) };
 const MUTUAL = { ...TLS, ca: readFileSync(authority.cert), requestCert: true };
 const TRUST = { CERTIFICATE: authority.cert };
 const IDENTITY = { ...TRUST, CLIENT_CERTIFICATE: client.cert, CLIENT_KEY: client.key };
@@ -62,6 +65,7 @@ describe.each(['http/protobuf', 'grpc'])('over %s', (protocol) => {
   test.each([
     ['an unknown server', TLS, {}, /certificate/],
     ['a server of another authority', TLS, { CERTIFICATE: stranger.cert }, /certificate/],
+    ['a server with the certificate of another address', MISPLACED, TRUST, /does not match/],
     ['a server that wants a client certificate', MUTUAL, TRUST, /^could not deliver/],
   ])('%s gets nothing, and every span is counted', async (_, tls, variables, cause) => {
     const { receiver, telemetry } = await connect(tls, variables);
@@ -69,6 +73,14 @@ describe.each(['http/protobuf', 'grpc'])('over %s', (protocol) => {
     await expect(telemetry.shutdown(0)).rejects.toThrow(`1000 spans to ${receiver.url}`);
     expect(receiver.requests).toEqual([]);
     expect(balanceOf(telemetry)).toMatchObject({ in: 1000, out: 0, queued: 0 });
+  });
+
+  test("an IP address is not sent as the server's name, which Node 26 refuses", async () => {
+    const connects = jest.spyOn(nodeTls, 'connect');
+    await (await connect(TLS, TRUST)).telemetry.shutdown(Infinity);
+    const names = connects.mock.calls.map(([{ servername }]) => servername || null);
+    connects.mockRestore();
+    expect(new Set(names)).toEqual(new Set([null]));
   });
 
   test('headers are decoded and merged, and bodies are gzipped', async () => {

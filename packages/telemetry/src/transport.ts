@@ -17,6 +17,7 @@ import {
 } from '@opentelemetry/otlp-transformer';
 import type { ResourceMetrics } from '@opentelemetry/sdk-metrics';
 import type { Endpoint } from './endpoints';
+import { allowIpAddresses } from './grpc-address';
 import { backoffMs, grpcPauseMs, httpPauseMs, type GrpcError } from './retry';
 
 // The only file that uses interfaces which the SDK marks as internal. They give requests that are
@@ -75,7 +76,7 @@ export class Transport<Request> {
     if (endpoint.protocol === 'grpc') {
       const options = convertLegacyOtlpGrpcOptions({ url }, name);
       this.delegate = createOtlpGrpcExportDelegate(
-        options,
+        { ...options, credentials: () => allowIpAddresses(options.credentials()) },
         serializer,
         signal,
         UNCOUNTED,

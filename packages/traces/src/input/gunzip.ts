@@ -40,8 +40,8 @@ export async function* gunzip(
   } catch (error) {
     const { code } = error as NodeJS.ErrnoException;
     if (code !== 'Z_BUF_ERROR') throw code?.startsWith('Z_') ? damaged(error as Error) : error;
-    const rest = stream.read() as Buffer | null;
-    if (rest) yield rest;
+    // In Node 26, one read gives one chunk and not all that is left.
+    for (let rest: unknown; (rest = stream.read()) !== null;) yield rest as Buffer;
     warn('its gzip data is cut off; what came before the cut was read');
   }
 }
