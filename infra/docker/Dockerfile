@@ -2,7 +2,7 @@
 
 FROM mambaorg/micromamba:2.3.2 AS micromamba
 
-FROM node:24-bookworm AS build
+FROM node:26-bookworm AS build
 # The release build fetches its compiler with this, so that the collector needs only glibc 2.28.
 COPY --from=micromamba /bin/micromamba /usr/local/bin/micromamba
 WORKDIR /src
@@ -14,7 +14,7 @@ RUN --mount=type=cache,target=/root/.cache/warpwatch \
     && mkdir /opt/warpwatch \
     && tar -xzf "$tarball" -C /opt/warpwatch --strip-components=1 --no-same-owner
 
-FROM node:24-bookworm-slim
+FROM node:26-bookworm-slim
 COPY --from=build /opt/warpwatch /opt/warpwatch
 RUN ln -s /opt/warpwatch/dist/warpwatch.js /usr/local/bin/warpwatch \
     && install -d -o 65532 -g 65532 /run/warpwatch /var/lib/warpwatch
