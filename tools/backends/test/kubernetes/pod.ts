@@ -9,7 +9,12 @@ import { named } from './render';
 export const NODE = 'node-a';
 const SYSTEM = ['/usr', '/bin', '/lib', '/lib64', '/dev'];
 const IMAGES = {
-  warpwatch: { '/opt/warpwatch/dist': join(ROOT, 'dist'), '/opt/bin/node': process.execPath },
+  warpwatch: {
+    '/opt/warpwatch/dist': join(ROOT, 'dist'),
+    '/opt/bin/node': process.execPath,
+    // conda-forge's Node keeps its libraries beside its folder.
+    '/opt/lib': join(process.execPath, '../../lib'),
+  },
   app: { '/app': dirname(FAKE_APP) },
 };
 
